@@ -1,0 +1,54 @@
+/* Chooses the subcommand. */
+#include "cli/commands.h"
+
+#include <glib.h>
+#include <locale.h>
+#include <stdio.h>
+
+static const struct command {
+    const char *name;
+    int (*run)(int argc, char **argv);
+    const char *purpose;
+} commands[] = {
+    {"record", command_record, "run a program and save its profile (the default)"},
+    {"report", command_report, "show a view of a profile as text, CSV or JSON"},
+    {"annotate", command_annotate, "show source with counts and flows beside each line"},
+    {"view", command_view, "write a self-contained page and open it"},
+    {"export", command_export, "convert a profile for KCachegrind, lcov or Graphviz"},
+    {"trace", command_trace, "run a program and write a trace for a simulator"},
+    {"control", command_control, "steer a running recording"},
+    {"diff", command_diff, "compare two profiles"},
+    {"merge", command_merge, "combine profiles into one"},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: bandsaw [record] [OPTIONS] [--] PROGRAM [ARGS...]\n"
+          "       bandsaw COMMAND [OPTIONS]\n\n"
+          "Commands:\n",
+          out);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].purpose);
+    fputs("\n`bandsaw COMMAND --help` lists a command's options.\n", out);
+}
+
+int main(int argc, char **argv)
+{
+    setlocale(LC_CTYPE, "C.UTF-8");
+    if (argc < 2) {
+        print_usage(stderr);
+        return 2;
+    }
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+        print_usage(stdout);
+        return 0;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts("bandsaw " BANDSAW_VERSION);
+        return 0;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_str_equal(argv[1], commands[i].name))
+            return commands[i].run(argc - 1, argv + 1);
+    return command_record(argc, argv);
+}
