@@ -25,7 +25,8 @@ const char *binary_path(const struct binary *binary);
 const char *binary_soname(const struct binary *binary);   /* or null */
 const char *binary_build_id(const struct binary *binary); /* in hex, or null */
 bool binary_has_lines(struct binary *binary);
-/* A sentence that names a debug file which the binary refers to and which was not found, or null. */
+/* A sentence that names a debug file which the binary refers to and which was not found, or null.
+ */
 const char *binary_missing_debug_file(struct binary *binary);
 
 /* The load bias, given that the executable segment at `file_offset` is mapped at `address`. */
@@ -63,7 +64,8 @@ struct source_position {
 const struct source_position *binary_position_at(struct binary *binary, uint64_t address);
 
 /* The name that a call to this stub, or through this GOT slot, asks for: "memcpy" rather than its
- * ifunc variant, in static programs too. Demangled, without parameters. Null for other addresses. */
+ * ifunc variant, in static programs too. Demangled, without parameters. Null for other addresses.
+ */
 const char *binary_import_at(struct binary *binary, uint64_t address);
 /* A function's name as `via` shows it: no parameters, template arguments or ifunc variant. */
 const char *source_function_short_name(const struct source_function *function);
@@ -75,3 +77,23 @@ bool binary_uses_frame_pointer(struct binary *binary, uint64_t address);
  * tables only: the program waits while this runs. */
 typedef void symbol_visitor(const char *symbol, uint64_t address, void *context);
 void binary_visit_function_symbols(struct binary *binary, symbol_visitor *visit, void *context);
+
+/* One row of a line table. Optimised code has several rows at one address: all but the last of them
+ * are empty, with `end` equal to `address`. */
+struct line_row {
+    uint64_t address, end;
+    const char *file; /* as in source_position */
+    uint32_t line;    /* 0 if unknown */
+    bool is_statement;
+};
+
+/* Calls `visit` for each row whose address is in [start, end), in the table's order within a unit.
+ * 0 and UINT64_MAX give the whole binary. Code that the linker discarded has no rows. */
+typedef void line_visitor(const struct line_row *row, void *context);
+void binary_visit_lines(struct binary *binary, uint64_t start, uint64_t end, line_visitor *visit,
+                        void *context);
+
+/* Calls `visit` for each stretch of code that DWARF describes as a function, whether or not it ran.
+ * The ranges are those of binary_range_at. Reads all of the binary's DWARF. */
+typedef void range_visitor(const struct code_range *range, void *context);
+void binary_visit_functions(struct binary *binary, range_visitor *visit, void *context);
