@@ -1,0 +1,13 @@
+/* The analyses that `--analyses` can name. */
+#pragma once
+
+#include "engine/analysis.h"
+
+#define PENDING __attribute__((weak))
+
+extern const struct analysis_kind flow_analysis;
+PENDING extern const struct analysis_kind counts_analysis;
+PENDING extern const struct analysis_kind data_analysis;
+PENDING extern const struct analysis_kind align_analysis;
+PENDING extern const struct analysis_kind cache_analysis;
+PENDING extern const struct analysis_kind transfer_analysis;

@@ -1,0 +1,21 @@
+/* For the loops that run once per access. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Compiles a function once per instruction set; the loader picks the best that the machine has. */
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
+#define HOT_LOOP __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#else
+#define HOT_LOOP
+#endif
+
+/* Helpers of a HOT_LOOP must be inlined to share its instruction set. */
+#define HOT_INLINE static inline __attribute__((always_inline))
+#define COLD __attribute__((noinline, cold))
+
+/* Zeroed, page-aligned memory that costs nothing until it is touched. With `dense`, it is backed by
+ * huge pages where the kernel allows. Running out of memory ends the process. */
+void *pages_allocate(size_t size, bool dense);
+void pages_free(void *pages, size_t size);

@@ -1,0 +1,46 @@
+#include "engine/code.h"
+
+static GArray *new_table(size_t entry_size, size_t unused_entries)
+{
+    return g_array_set_size(g_array_new(false, true, entry_size), unused_entries);
+}
+
+void code_init(struct code *code)
+{
+    code->instructions = new_table(sizeof(struct instruction), 1);
+    code->sites = new_table(sizeof(struct site), 1);
+    code->blocks = new_table(sizeof(struct block), 1);
+    code->exits = new_table(sizeof(struct exit), 1);
+}
+
+void code_deinit(struct code *code)
+{
+    g_array_unref(code->instructions);
+    g_array_unref(code->sites);
+    g_array_unref(code->blocks);
+    g_array_unref(code->exits);
+}
+
+uint64_t *code_instruction_counts(const struct code *code)
+{
+    uint64_t *counts = g_new0(uint64_t, code->instructions->len);
+    for (uint32_t id = 1; id < code->exits->len; id++) {
+        const struct exit *exit = code_exit(code, id);
+        for (uint32_t i = 0; exit->runs && i < exit->form.instructions; i++)
+            counts[code_block(code, exit->block)->first_instruction + i] += exit->runs;
+    }
+    return counts;
+}
+
+uint64_t *code_site_counts(const struct code *code)
+{
+    uint64_t *counts = g_new0(uint64_t, code->sites->len);
+    for (uint32_t id = 1; id < code->exits->len; id++) {
+        const struct exit *exit = code_exit(code, id);
+        for (uint32_t i = 0; exit->runs && i < exit->form.accesses; i++)
+            counts[code_block(code, exit->block)->first_site + i] += exit->runs;
+    }
+    for (uint32_t id = 1; id < code->sites->len; id++)
+        counts[id] -= code_site(code, id)->skipped;
+    return counts;
+}
