@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { COUNT = 10 * 1000 * 1000 };
+#define COUNT (10 * 1000 * 1000)
 
 static void fill(int *values, int count)
 {
