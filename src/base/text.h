@@ -1,0 +1,31 @@
+/* Makes names, paths and source from other people's programs safe and short enough for a terminal.
+ * Every function that returns `char *` returns a new string. Widths are in terminal cells, and the
+ * functions that take or give one expect text that went through text_printable(). */
+#pragma once
+
+#include <glib.h>
+
+/* Valid UTF-8 on one line: tabs become spaces, control characters visible escapes such as \x1b,
+ * and bytes that are not UTF-8 the replacement character. */
+char *text_printable(const char *text);
+
+int text_width(const char *text);
+
+/* Keeps the start, with an ellipsis if the rest does not fit. */
+char *text_cut_end(const char *text, int width);
+
+/* Keeps the end, as suits a path. */
+char *text_cut_start(const char *text, int width);
+
+/* Shortens a C++ or Rust name until it fits, giving up parameters, template arguments and outer
+ * scopes in that order. */
+char *text_shorten_name(const char *name, int width);
+
+/* "ns::f<int>" for "void ns::f<int>(char) const". */
+char *name_without_parameters(const char *name);
+
+/* Replaces each outermost <...> of a name with `filler`. */
+char *name_without_templates(const char *name, const char *filler);
+
+/* What follows the last slash, within `path`. */
+const char *path_base_name(const char *path);
