@@ -131,6 +131,14 @@ struct exit_form {
     uint32_t kind;
 };
 
+/* A function whose arguments the engine wants to see. */
+struct hook {
+    uint64_t address;
+    /* Like posix_memalign, it stores through its first argument and returns 0. What it stored is
+     * then sent as its result, and a failure as 0. */
+    uint64_t stores_result;
+};
+
 #define HOOK_ARGUMENTS 3
 
 /* Followed by the exit forms, the access forms and one length byte per instruction. Exits take
