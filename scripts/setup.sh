@@ -8,9 +8,8 @@ libraries=(libglib2.0-dev libdw-dev libelf-dev libiberty-dev libsqlite3-dev libj
     libzstd-dev zlib1g-dev)
 build_packages=(gcc libc6-dev cmake ninja-build pkg-config valgrind esbuild node-prismjs
     "${libraries[@]}")
-# shellcheck disable=SC2034
-bench_packages=(python3 bzip2 sqlite3 lua5.4 perl)
-test_packages=(git g++ clang libclang-rt-dev clang-format clang-tidy shellcheck flake8 mypy
+bench_packages=(python3 time g++ bzip2 sqlite3 lua5.4 perl)
+test_packages=(git clang libclang-rt-dev clang-format clang-tidy shellcheck flake8 mypy
     node-typescript libcmocka-dev python3-pytest python3-pytest-xdist dpkg-dev file man-db
     libzydis-dev libc6-dbg chromium lcov graphviz lld mold dwz libjemalloc-dev
     "${bench_packages[@]}")
@@ -49,6 +48,7 @@ arm64_apt() {
     local state=$arm64/apt sources=() ID VERSION_CODENAME
     mkdir -p "$state/lists/partial" "$state/archives/partial"
     touch "$state/status"
+    echo '#clear APT::Update;' >"$state/no-hooks.conf"
     # shellcheck disable=SC1091
     read -r ID VERSION_CODENAME < <(. /etc/os-release && echo "$ID ${VERSION_CODENAME-}")
     if [ "$ID" = ubuntu ]; then # Its arm64 packages are not on the ordinary mirrors.
@@ -56,7 +56,8 @@ arm64_apt() {
             /usr/share/keyrings/ubuntu-archive-keyring.gpg "$VERSION_CODENAME" >"$state/sources.list"
         sources=(-o "Dir::Etc::SourceList=$state/sources.list" -o Dir::Etc::SourceParts=-)
     fi
-    apt-get -qq "${sources[@]}" -o APT::Architecture=arm64 -o APT::Architectures=arm64 \
+    apt-get -qq -c "$state/no-hooks.conf" "${sources[@]}" \
+        -o APT::Architecture=arm64 -o APT::Architectures=arm64 \
         -o "Dir::State=$state" -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" \
         -o Acquire::Languages=none -o "APT::Sandbox::User=$(id -un)" -o Debug::NoLocking=true "$@"
 }

@@ -1,0 +1,1 @@
+"""Times Bandsaw against Valgrind's tools on the same work. scripts/bench starts it."""
