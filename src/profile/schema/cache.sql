@@ -1,5 +1,6 @@
--- The settings I1, D1, L2 and LL hold the geometry as "size,ways,line"; instruction_cycles,
--- l1_miss_cycles, l2_miss_cycles and ll_miss_cycles hold the clock's weights.
+-- The settings I1, D1, L2 (if there is one) and LL hold the geometry as "size,ways,line", and
+-- split_threads is yes or no; instruction_cycles, l1_miss_cycles, l2_miss_cycles and
+-- ll_miss_cycles hold the clock's weights.
 
 -- True places.
 CREATE TABLE cache_misses (
@@ -16,7 +17,9 @@ CREATE TABLE cache_misses (
     l2_misses INTEGER NOT NULL,
     ll_instruction_misses INTEGER NOT NULL,
     ll_read_misses INTEGER NOT NULL,
-    ll_write_misses INTEGER NOT NULL
+    ll_write_misses INTEGER NOT NULL,
+    fills INTEGER NOT NULL DEFAULT 0,       -- lines read from memory
+    write_backs INTEGER NOT NULL DEFAULT 0  -- dirty lines that these misses pushed out to memory
 );
 
 -- Misses inside calls, keyed as `calls` is. With outermost = 1, the callee's outermost activations.
