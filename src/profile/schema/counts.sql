@@ -1,4 +1,5 @@
--- True places. A line of own code that never ran has a row of zeros.
+-- True places. A line that calls inlined code has its own executions, so a reader that charges
+-- inlined code to its caller takes executions only from the places that are not inlined.
 CREATE TABLE line_counts (
     part INTEGER NOT NULL REFERENCES parts,
     place INTEGER NOT NULL REFERENCES places,
@@ -6,8 +7,17 @@ CREATE TABLE line_counts (
     instructions INTEGER NOT NULL,
     reads INTEGER NOT NULL,
     writes INTEGER NOT NULL,
-    bytes_read INTEGER NOT NULL,
-    bytes_written INTEGER NOT NULL
+    bytes_read INTEGER NOT NULL,          -- with the kernel's
+    bytes_written INTEGER NOT NULL,
+    optimised INTEGER NOT NULL            -- 1 if the executions follow optimised code
+);
+
+-- The lines of own code that have instructions, whether or not they ran: one that a part's
+-- line_counts lack ran 0 times in it. The setting code_lines is "partial" if a binary was so large
+-- that only the functions which ran are listed; `record --all-lines` lists the rest too.
+CREATE TABLE code_lines (
+    id INTEGER PRIMARY KEY,
+    place INTEGER NOT NULL REFERENCES places
 );
 
 -- One row per call site and callee. Thread starts and signal handlers have no site.
