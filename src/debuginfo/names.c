@@ -127,13 +127,26 @@ static const char *remove_variant(const char *name)
     return NULL;
 }
 
+static bool skip_any(const char **text, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++) {
+        if (g_str_has_prefix(*text, *prefixes)) {
+            *text += strlen(*prefixes);
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The length of "operator<<" or the like if `text` starts with it, so that it opens no bracket. */
 static size_t operator_length(const char *text)
 {
+    static const char *const signs[] = {"()", "<=>", "<<", ">>", "->", "<", ">", NULL};
     if (!g_str_has_prefix(text, "operator"))
         return 0;
-    size_t length = strlen("operator");
-    return length + (g_str_has_prefix(text + length, "()") ? 2 : strspn(text + length, "<>=-*"));
+    const char *end = text + strlen("operator");
+    skip_any(&end, signs);
+    return end - text;
 }
 
 /* Returns what follows the bracket that closes the one at `text`. */
@@ -149,17 +162,6 @@ static const char *skip_brackets(const char *text)
         text += g_str_has_prefix(text, "->") ? 2 : operator_length(text) ?: 1;
     } while (*text && depth > 0);
     return text;
-}
-
-static bool skip_any(const char **text, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++) {
-        if (g_str_has_prefix(*text, *prefixes)) {
-            *text += strlen(*prefixes);
-            return true;
-        }
-    }
-    return false;
 }
 
 const char *name_shorten(const char *name)

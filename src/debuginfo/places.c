@@ -109,7 +109,7 @@ static void describe_nameless(struct binary *binary, struct place *place, const 
 static struct place *find_bare_place(struct binary *binary, struct unit *unit, uint64_t address)
 {
     const struct symbol *symbol = spans_find(symbols_spans(binary), address);
-    const struct span *whole = symbol ? &symbol->span : unwind_span_at(binary, address);
+    const struct span *whole = symbol ? &symbol->span : spans_find(unwind_spans(binary), address);
     if (!whole)
         return NULL;
     struct span span = *whole;

@@ -51,11 +51,16 @@ void *spans_find(GArray *spans, uint64_t address)
     return address < span->end ? span : NULL;
 }
 
+uint64_t spans_next_start(GArray *spans, uint64_t address)
+{
+    size_t rank = spans_rank(spans, address);
+    return rank < spans->len ? span_at(spans, g_array_get_element_size(spans), rank)->start : UINT64_MAX;
+}
+
 void spans_exclude(GArray *spans, uint64_t address, struct span *gap)
 {
     size_t size = g_array_get_element_size(spans), rank = spans_rank(spans, address);
     if (rank > 0)
         gap->start = MAX(gap->start, span_at(spans, size, rank - 1)->end);
-    if (rank < spans->len)
-        gap->end = MIN(gap->end, span_at(spans, size, rank)->start);
+    gap->end = MIN(gap->end, spans_next_start(spans, address));
 }

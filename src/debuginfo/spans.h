@@ -20,5 +20,8 @@ size_t spans_rank(GArray *spans, uint64_t address);
 /* The element that holds the address, or null. */
 void *spans_find(GArray *spans, uint64_t address);
 
+/* Where the first span after the address starts, or UINT64_MAX. */
+uint64_t spans_next_start(GArray *spans, uint64_t address);
+
 /* Shrinks `gap`, which holds an address that no span holds, until it overlaps none. */
 void spans_exclude(GArray *spans, uint64_t address, struct span *gap);

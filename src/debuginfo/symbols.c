@@ -1,6 +1,7 @@
 #include "debuginfo/symbols.h"
 
 #include "debuginfo/names.h"
+#include "debuginfo/unwind.h"
 
 #include <string.h>
 
@@ -145,8 +146,9 @@ static void merge_aliases(struct symbols *symbols)
     }
 }
 
-/* A symbol without a size runs to the next one. One that starts inside another takes the rest. */
-static void settle_ends(const struct binary *binary, GArray *spans)
+/* A symbol without a size runs to the next function, whose symbol may have been stripped. One that
+ * starts inside another takes the rest of it. */
+static void settle_ends(struct binary *binary, GArray *spans)
 {
     uint64_t enclosing_end = 0;
     for (size_t i = 0; i < spans->len; i++) {
@@ -156,7 +158,8 @@ static void settle_ends(const struct binary *binary, GArray *spans)
         if (i + 1 < spans->len)
             limit = MIN(limit, g_array_index(spans, struct symbol, i + 1).span.start);
         enclosing_end = MAX(enclosing_end, span->end);
-        span->end = enclosing_end > span->start ? MIN(enclosing_end, limit) : limit;
+        span->end = MIN(enclosing_end > span->start ? enclosing_end
+                                                    : spans_next_start(unwind_spans(binary), span->start), limit);
     }
 }
 

@@ -9,7 +9,7 @@
 
 struct unwind {
     Dwarf_CFI *eh_frame; /* or null */
-    GArray *spans;       /* struct span; null until code without a symbol is met */
+    GArray *spans;       /* struct span; null until they are asked for */
     /* Questions come in order of address, so the last answer usually holds for the next. */
     struct span answered;
     bool uses_frame_pointer;
@@ -121,7 +121,7 @@ static void read_spans(const struct binary *binary, const struct section *sectio
     spans_sort(spans);
 }
 
-const struct span *unwind_span_at(struct binary *binary, uint64_t address)
+GArray *unwind_spans(struct binary *binary)
 {
     struct unwind *unwind = get_unwind(binary);
     if (!unwind->spans) {
@@ -130,5 +130,5 @@ const struct span *unwind_span_at(struct binary *binary, uint64_t address)
         if (elf_file_section_named(binary->file, ".eh_frame", &section))
             read_spans(binary, &section, unwind->spans);
     }
-    return spans_find(unwind->spans, address);
+    return unwind->spans;
 }

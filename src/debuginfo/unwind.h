@@ -5,5 +5,5 @@
 
 void unwind_destroy(struct unwind *unwind);
 
-/* The code that the .eh_frame entry at the address describes, or null. */
-const struct span *unwind_span_at(struct binary *binary, uint64_t address);
+/* Of struct span: the code that each entry of .eh_frame describes. */
+GArray *unwind_spans(struct binary *binary);
