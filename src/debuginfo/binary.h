@@ -97,3 +97,9 @@ void binary_visit_lines(struct binary *binary, uint64_t start, uint64_t end, lin
  * The ranges are those of binary_range_at. Reads all of the binary's DWARF. */
 typedef void range_visitor(const struct code_range *range, void *context);
 void binary_visit_functions(struct binary *binary, range_visitor *visit, void *context);
+
+/* The uncompressed size of all line tables in bytes, a measure of what visiting them costs. */
+uint64_t binary_line_table_size(struct binary *binary);
+
+/* False for assembly, and for code that GCC or Clang is known to have compiled at -O0. */
+bool binary_is_optimised(struct binary *binary, uint64_t address);

@@ -135,15 +135,29 @@ static void run_instruction(struct machine *machine, const struct binary *binary
     }
 }
 
+static struct cursor line_section(struct binary *binary)
+{
+    struct section section;
+    /* Opening the DWARF inflates the section. */
+    if (!binary_dwarf(binary) ||
+        !elf_file_section_named(debug_files_main(binary->debug_files), ".debug_line", &section))
+        return (struct cursor){0};
+    return section_bytes(&section);
+}
+
+uint64_t binary_line_table_size(struct binary *binary)
+{
+    struct cursor bytes = line_section(binary);
+    return cursor_left(&bytes);
+}
+
 static struct cursor find_program(struct binary *binary, struct unit *unit)
 {
     Dwarf_Attribute attribute;
     Dwarf_Word offset;
-    struct section section;
-    if (dwarf_formudata(dwarf_attr(&unit->skeleton, DW_AT_stmt_list, &attribute), &offset) != 0 ||
-        !elf_file_section_named(debug_files_main(binary->debug_files), ".debug_line", &section))
+    if (dwarf_formudata(dwarf_attr(&unit->skeleton, DW_AT_stmt_list, &attribute), &offset) != 0)
         return (struct cursor){0};
-    struct cursor bytes = section_bytes(&section); /* libdw has inflated them */
+    struct cursor bytes = line_section(binary);
     cursor_take(&bytes, offset);
     return bytes;
 }

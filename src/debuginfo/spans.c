@@ -54,7 +54,8 @@ void *spans_find(GArray *spans, uint64_t address)
 uint64_t spans_next_start(GArray *spans, uint64_t address)
 {
     size_t rank = spans_rank(spans, address);
-    return rank < spans->len ? span_at(spans, g_array_get_element_size(spans), rank)->start : UINT64_MAX;
+    return rank < spans->len ? span_at(spans, g_array_get_element_size(spans), rank)->start
+                             : UINT64_MAX;
 }
 
 void spans_exclude(GArray *spans, uint64_t address, struct span *gap)

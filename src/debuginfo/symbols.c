@@ -158,8 +158,10 @@ static void settle_ends(struct binary *binary, GArray *spans)
         if (i + 1 < spans->len)
             limit = MIN(limit, g_array_index(spans, struct symbol, i + 1).span.start);
         enclosing_end = MAX(enclosing_end, span->end);
-        span->end = MIN(enclosing_end > span->start ? enclosing_end
-                                                    : spans_next_start(unwind_spans(binary), span->start), limit);
+        span->end =
+            MIN(enclosing_end > span->start ? enclosing_end
+                                            : spans_next_start(unwind_spans(binary), span->start),
+                limit);
     }
 }
 
