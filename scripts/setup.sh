@@ -11,8 +11,10 @@ build_packages=(gcc libc6-dev cmake ninja-build pkg-config valgrind esbuild node
 bench_packages=(python3 time g++ bzip2 sqlite3 lua5.4 perl)
 test_packages=(git clang libclang-rt-dev clang-format clang-tidy shellcheck flake8 mypy
     node-typescript libcmocka-dev python3-pytest python3-pytest-xdist dpkg-dev file man-db
-    libzydis-dev libc6-dbg chromium lcov graphviz lld mold dwz libjemalloc-dev
+    qemu-user llvm gfortran libzydis-dev libc6-dbg chromium lcov graphviz lld mold dwz libjemalloc-dev
     "${bench_packages[@]}")
+
+command -v rustc >/dev/null || test_packages+=(rustc)
 
 # An x86-64 host also builds for AArch64, and runs the result under QEMU.
 arm64=$PWD/build/arm64
