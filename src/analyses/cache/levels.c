@@ -1,0 +1,62 @@
+#include "analyses/cache/levels.h"
+
+/* With 16 hints for each line, few lines that are in use together share one. */
+#define EXTRA_HINT_BITS 4
+
+#define HUGE_PAGE_SIZE (2 << 20)
+
+static struct sets sets_of(const struct geometry *geometry)
+{
+    return (struct sets){
+        .count = geometry->size / geometry->line_size / geometry->ways,
+        .ways = geometry->ways,
+        .line_bits = __builtin_ctz(geometry->line_size),
+    };
+}
+
+void first_level_init(struct first_level *level, const struct geometry *geometry)
+{
+    struct sets sets = sets_of(geometry);
+    size_t slots = sets_slot_count(&sets);
+    unsigned hint_bits = g_bit_storage(slots - 1) + EXTRA_HINT_BITS;
+    *level = (struct first_level){
+        .sets = sets,
+        .hint_shift = 64 - hint_bits,
+        .hints = g_new0(uint32_t, (size_t)1 << hint_bits),
+        .lines = g_new(uint64_t, slots),
+        .times = g_new(uint64_t, slots),
+        .uses = g_new0(struct slot_use, slots),
+        .now = 2,
+    };
+    for (size_t slot = 0; slot < slots; slot++) {
+        level->lines[slot] = NO_LINE;
+        level->times[slot] = 1;
+    }
+}
+
+void first_level_deinit(struct first_level *level)
+{
+    g_free(level->hints);
+    g_free(level->lines);
+    g_free(level->times);
+    g_free(level->uses);
+}
+
+static size_t entry_bytes(const struct outer_level *level)
+{
+    return sets_slot_count(&level->sets) * sizeof *level->entries;
+}
+
+void outer_level_init(struct outer_level *level, const struct geometry *geometry)
+{
+    *level = (struct outer_level){0};
+    if (!geometry->size)
+        return;
+    level->sets = sets_of(geometry);
+    level->entries = pages_allocate(entry_bytes(level), entry_bytes(level) >= HUGE_PAGE_SIZE);
+}
+
+void outer_level_deinit(struct outer_level *level)
+{
+    pages_free(level->entries, entry_bytes(level));
+}

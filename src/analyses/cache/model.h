@@ -1,0 +1,71 @@
+/* The cache hierarchy, shared by the `cache` analysis and by traces. docs/cache.md has its rules.
+ *
+ * What a first level holds never depends on the levels behind it. So a batch's accesses go through
+ * D1 in one tight pass and its runs through I1 in another, and only their misses, merged in program
+ * order, go on to the outer levels. */
+#pragma once
+
+#include "analyses/cache/machine.h"
+
+enum reference_kind {
+    REFERENCE_READ,
+    REFERENCE_WRITE,
+    REFERENCE_FETCH,
+};
+
+/* Who served a reference; the furthest, if it spans several lines. */
+enum level {
+    LEVEL_FIRST,
+    LEVEL_L2,
+    LEVEL_LAST,
+    LEVEL_MEMORY,
+    LEVEL_COUNT
+};
+
+/* An access of a batch, or the fetch of one of its instructions. */
+struct reference {
+    uint64_t address;
+    uint32_t instruction; /* this and `run` are set in a miss only if it is a fetch */
+    uint16_t run;
+    uint16_t access; /* its index; for a fetch, how many came before it */
+    uint16_t size;
+    uint8_t kind;
+    uint8_t level;
+    /* In a miss, where its transfers end; they begin where those of the miss before it end. */
+    uint32_t transfers_end;
+};
+
+/* A transfer is the address of a last-level line that goes to or from memory, with this bit set if
+ * it is written. */
+#define TRANSFER_WRITE UINT64_C(1)
+
+/* What left the first levels, in program order. It lasts until the next call on the model. */
+struct cache_outcome {
+    const struct reference *misses;
+    size_t miss_count;
+    const uint64_t *transfers;
+    size_t transfer_count;
+};
+
+struct cache_model;
+
+/* Borrows the code. */
+struct cache_model *cache_model_create(const struct machine *machine, const struct code *code);
+void cache_model_destroy(struct cache_model *model);
+
+/* The batch needs accesses and runs. The kernel's bytes go past the caches. */
+struct cache_outcome cache_model_run(struct cache_model *model, const struct batch *batch);
+
+void cache_model_change(struct cache_model *model, const struct change *change);
+
+/* Writes every dirty line to memory. The outcome has no misses. */
+struct cache_outcome cache_model_flush(struct cache_model *model);
+
+/* How many lines have had to leave the last level. */
+uint64_t cache_model_evictions(const struct cache_model *model);
+
+/* How many instructions of its block a run has fetched when it takes this exit. */
+static inline uint32_t exit_fetches(const struct exit *exit)
+{
+    return exit->form.instructions + (exit->form.kind == EXIT_REPEAT);
+}
