@@ -20,7 +20,8 @@ enum style {
 
 struct page {
     GString *text;
-    int width; /* in cells */
+    int width;  /* in cells */
+    int column; /* how many of them the current line has used */
     bool colour;
     bool wraps; /* false for a file or pipe, where a sentence stays on one line */
 };

@@ -9,6 +9,16 @@
  * and bytes that are not UTF-8 the replacement character. */
 char *text_printable(const char *text);
 
+/* Inside a function like printf: its arguments, formatted and made printable. */
+#define PRINTABLE_ARGUMENTS(format)                                                                \
+    ({                                                                                             \
+        va_list arguments;                                                                         \
+        va_start(arguments, format);                                                               \
+        g_autofree char *formatted = g_strdup_vprintf(format, arguments);                          \
+        va_end(arguments);                                                                         \
+        text_printable(formatted);                                                                 \
+    })
+
 int text_width(const char *text);
 
 /* Keeps the start, with an ellipsis if the rest does not fit. */

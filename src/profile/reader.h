@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "profile/database.h"
 
 #include <stdint.h>
 
@@ -20,6 +21,17 @@
 static inline int64_t add_counts(int64_t a, int64_t b)
 {
     return a == NO_NUMBER ? b : b == NO_NUMBER ? a : (int64_t)((uint64_t)a + (uint64_t)b);
+}
+
+static inline int compare_numbers(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+/* For interned strings. Null comes first, as NO_NUMBER does. */
+static inline int compare_texts(const char *a, const char *b)
+{
+    return a == b ? 0 : g_strcmp0(a, b);
 }
 
 /* These mirror the tables of schema/, where the members are explained. */
@@ -109,6 +121,7 @@ typedef struct profile {
         place_count, type_count, field_count, object_count;
 
     struct sqlite3 *database;
+    int64_t file_size;
     char *damage;        /* SQLite's first complaint */
     GHashTable *sources; /* the lines of the files asked for so far */
 } Profile;
@@ -118,9 +131,6 @@ typedef struct profile {
 struct profile *profile_open(const char *path, GError **error);
 void profile_close(struct profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Profile, profile_close)
-
-/* Only the checks of profile_open(), for code that reads the tables itself. */
-struct sqlite3 *profile_open_database(const char *path, GError **error);
 
 /* Fails if any scan so far met damage, which ended it early. Call it before using results. */
 bool profile_check(const struct profile *profile, GError **error);

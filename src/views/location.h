@@ -50,3 +50,12 @@ char *location_where(const struct location *location);
 char *location_name(const struct location *location);
 /* "file.c:12 fill via memcpy", printable and shortened to fit `width` cells. A new string. */
 char *location_describe(const struct location *location, int width);
+
+/* The pieces of that description, for text that styles them apart. */
+typedef struct location_words {
+    char *where, *name, *via; /* never null */
+} LocationWords;
+
+struct location_words location_words(const struct location *location, int width);
+void location_words_deinit(struct location_words *words);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(LocationWords, location_words_deinit)

@@ -8,6 +8,9 @@
 /* The whole text form: which parts are shown if the run has several, the view's body, its notes. */
 void report_print(const struct report *report, struct page *page);
 
+/* Only the body. */
+void report_print_body(const struct report *report, struct page *page);
+
 /* The report's table, up to its row limit, through table_print(). */
 void report_print_table(const struct report *report, struct page *page);
 

@@ -50,6 +50,7 @@ const char *query_option(const struct query *query, const char *name);
 /* All its values, null-terminated; never null. */
 const char *const *query_option_values(const struct query *query, const char *name);
 
+bool query_has_process(const struct query *query, const struct profile_process *process);
 bool query_has_part(const struct query *query, const struct profile_part *part);
 /* scan_next() for a fact table whose column 0 is `part`; skips the parts that are not selected. */
 bool query_next(const struct query *query, struct scan *scan);

@@ -36,6 +36,7 @@ struct column {
     enum column_role role;
     bool hidden;      /* kept out of JSON, CSV and the totals */
     bool optional;    /* text may drop it on a narrow terminal */
+    bool overlaps;    /* rows include each other, so the measure has no total */
     bool without_via; /* a true place, which has no `via` key */
 };
 

@@ -49,7 +49,9 @@ typedef struct report {
     const struct view *view;
     struct query *query;
     const char *by;
+    const char *sort;    /* the selection's, unless `build` changes it */
     enum grain grain;    /* what `by` names; GRAIN_LINE if it names none */
+    size_t screenful;    /* how many rows text shows without --top; `build` may change it */
     struct table *table; /* every row, whatever --top says; null in the summary */
     GArray *totals;      /* of struct total: what the view added, then the sum of each measure */
     GArray *sections;    /* of struct section */
@@ -61,6 +63,8 @@ typedef struct report {
 /* Every view, null-terminated; the first is the default. */
 const struct view *const *view_list(void);
 const struct view *view_find(const char *name, GError **error);
+/* Fails as a usage error unless `by` is null or one of the view's choices. */
+bool view_check_by(const struct view *view, const char *by, GError **error);
 
 /* `by` overrides the selection's unless it is null. */
 struct report *view_run(const struct view *view, struct query *query, const char *by,

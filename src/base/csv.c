@@ -1,0 +1,23 @@
+#include "base/csv.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+void csv_append_text(GString *line, const char *text)
+{
+    bool quoted = strpbrk(text, ",\"\r\n");
+    if (quoted)
+        g_string_append_c(line, '"');
+    if (*text && strchr("=+-@\t\r", *text))
+        g_string_append_c(line, '\'');
+    for (const char *c = text; *c; c++) {
+        if (*c == '"')
+            g_string_append(line, "\"\"");
+        else if (g_ascii_iscntrl(*c) && !strchr("\t\r\n", *c))
+            g_string_append_printf(line, "\\x%02x", *c);
+        else
+            g_string_append_c(line, *c);
+    }
+    if (quoted)
+        g_string_append_c(line, '"');
+}

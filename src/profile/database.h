@@ -1,0 +1,11 @@
+/* Decides whether a file is a profile that is safe to query. Most code wants reader.h. */
+#pragma once
+
+#include "base/error.h"
+
+/* A read-only, defensive connection to a whole file of our version whose schema is exactly ours,
+ * so it has no views, triggers or virtual tables. Close it with sqlite3_close(). */
+struct sqlite3 *profile_open_database(const char *path, GError **error);
+
+/* Sets the error for a profile that SQLite cannot read, and returns false. */
+bool fail_damaged(GError **error, const char *path, const char *reason);

@@ -1,0 +1,157 @@
+#include "views/patterns.h"
+
+#include "base/text.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+struct pattern {
+    const char *glob;
+    enum mark mark;
+    bool matched;
+};
+
+struct patterns {
+    GArray *list;
+    GHashTable *name_marks, *path_marks; /* the answers so far */
+};
+
+/* Equality lets operator[] and [zero page] be typed as they are shown. */
+static bool glob_matches(const char *glob, const char *text)
+{
+    return g_str_equal(glob, text) || fnmatch(glob, text, 0) == 0;
+}
+
+bool glob_matches_name(const char *glob, const char *name)
+{
+    if (glob_matches(glob, name))
+        return true;
+    if (!strpbrk(name, "(<"))
+        return false;
+    g_autofree char *bare = name_without_parameters(name);
+    g_autofree char *plain = name_without_templates(bare, "");
+    return glob_matches(glob, bare) || glob_matches(glob, plain);
+}
+
+bool glob_matches_path(const char *glob, const char *path)
+{
+    if (g_str_has_prefix(glob, "./"))
+        glob += strlen("./");
+    if (glob_matches(glob, path))
+        return true;
+    /* Without a slash of its own, s* would take in everything under any folder called src. */
+    if (!strchr(glob, '/'))
+        return glob_matches(glob, path_base_name(path));
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
+        if (glob_matches(glob, slash + 1))
+            return true;
+    return false;
+}
+
+static void add_patterns(struct patterns *patterns, char *const *globs, enum mark mark)
+{
+    for (; globs && *globs; globs++) {
+        struct pattern pattern = {.glob = *globs, .mark = mark};
+        g_array_append_val(patterns->list, pattern);
+    }
+}
+
+struct patterns *patterns_create(char *const *focus, char *const *ignore)
+{
+    struct patterns *patterns = g_new0(struct patterns, 1);
+    patterns->list = g_array_new(FALSE, FALSE, sizeof(struct pattern));
+    patterns->name_marks = g_hash_table_new(NULL, NULL);
+    patterns->path_marks = g_hash_table_new(NULL, NULL);
+    add_patterns(patterns, focus, MARK_FOCUS);
+    add_patterns(patterns, ignore, MARK_IGNORE);
+    return patterns;
+}
+
+void patterns_destroy(struct patterns *patterns)
+{
+    if (!patterns)
+        return;
+    g_array_unref(patterns->list);
+    g_hash_table_unref(patterns->name_marks);
+    g_hash_table_unref(patterns->path_marks);
+    g_free(patterns);
+}
+
+static unsigned mark(struct patterns *patterns, GHashTable *answers, const char *text,
+                     bool (*matches)(const char *glob, const char *text))
+{
+    if (!text || patterns->list->len == 0)
+        return 0;
+    void *answer;
+    if (g_hash_table_lookup_extended(answers, text, NULL, &answer))
+        return GPOINTER_TO_UINT(answer);
+    unsigned marks = 0;
+    for (size_t i = 0; i < patterns->list->len; i++) {
+        struct pattern *pattern = &g_array_index(patterns->list, struct pattern, i);
+        if (matches(pattern->glob, text)) {
+            pattern->matched = true;
+            marks |= pattern->mark;
+        }
+    }
+    g_hash_table_insert(answers, (char *)text, GUINT_TO_POINTER(marks));
+    return marks;
+}
+
+unsigned patterns_mark_name(struct patterns *patterns, const char *name)
+{
+    return mark(patterns, patterns->name_marks, name, glob_matches_name);
+}
+
+unsigned patterns_mark_path(struct patterns *patterns, const char *path)
+{
+    return mark(patterns, patterns->path_marks, path, glob_matches_path);
+}
+
+/* What the profile has that the user may have meant; a new string, perhaps empty. */
+static char *explain_miss(const char *glob, const struct profile *profile)
+{
+    g_autofree char *scoped = g_strconcat("*::", glob, NULL);
+    g_autofree bool *named = g_new0(bool, profile->function_count);
+    const char *in_scope = NULL;
+    for (size_t i = 0; i < profile->function_count; i++) {
+        const char *name = profile->functions[i].name;
+        named[i] = name && glob_matches_name(glob, name);
+        if (name && !in_scope && glob_matches_name(scoped, name))
+            in_scope = name;
+    }
+
+    const struct profile_place *inlined = NULL;
+    for (size_t i = 0; i < profile->place_count; i++) {
+        const struct profile_place *place = &profile->places[i];
+        if (named[place->host - profile->functions])
+            return g_strdup(": the function is in the profile, but has nothing in this report");
+        if (!inlined && named[place->function - profile->functions])
+            inlined = place;
+    }
+    if (inlined) {
+        g_autofree char *host = name_without_parameters(inlined->host->name ?: "its callers");
+        return g_strdup_printf(": the function exists only inlined, for one in %s; `bandsaw report "
+                               "lines --by function` shows inlined functions",
+                               host);
+    }
+    if (!in_scope)
+        return g_strdup("");
+    g_autofree char *example = name_without_parameters(in_scope);
+    return g_strdup_printf("; '%s' would match %s", scoped, example);
+}
+
+GPtrArray *patterns_warnings(const struct patterns *patterns, const struct profile *profile)
+{
+    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    for (size_t i = 0; i < patterns->list->len; i++) {
+        const struct pattern *pattern = &g_array_index(patterns->list, struct pattern, i);
+        if (pattern->matched)
+            continue;
+        g_autofree char *reason = explain_miss(pattern->glob, profile);
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("%s '%s' matches nothing%s",
+                                        pattern->mark == MARK_FOCUS ? "--focus" : "--ignore",
+                                        pattern->glob, reason));
+    }
+    return warnings;
+}

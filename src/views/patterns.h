@@ -1,0 +1,26 @@
+/* The globs of --focus and --ignore, and which of them have matched. Views reach them through
+ * query.h. */
+#pragma once
+
+#include "profile/reader.h"
+
+enum mark {
+    MARK_FOCUS = 1,
+    MARK_IGNORE = 2
+};
+
+/* Whether a name equals the glob or matches it. A function also matches without its parameters and
+ * without its template arguments, and a path by any run of its last components. */
+bool glob_matches_name(const char *glob, const char *name);
+bool glob_matches_path(const char *glob, const char *path);
+
+/* Borrows the lists, which may be null. */
+struct patterns *patterns_create(char *const *focus, char *const *ignore);
+void patterns_destroy(struct patterns *patterns);
+
+/* The marks of an interned name or path; null has none. */
+unsigned patterns_mark_name(struct patterns *patterns, const char *name);
+unsigned patterns_mark_path(struct patterns *patterns, const char *path);
+
+/* A new array with a sentence for each glob that has matched nothing. */
+GPtrArray *patterns_warnings(const struct patterns *patterns, const struct profile *profile);

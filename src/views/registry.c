@@ -1,0 +1,36 @@
+#include "views/view.h"
+
+#include <string.h>
+
+#define PENDING __attribute__((weak))
+
+extern const struct view summary_view, flow_view;
+PENDING extern const struct view lines_view, calls_view, data_view, align_view, cache_view,
+    copies_view, dead_view;
+
+const struct view *const *view_list(void)
+{
+    static const struct view *const declared[] = {
+        &summary_view, &flow_view,  &lines_view,  &calls_view, &data_view,
+        &align_view,   &cache_view, &copies_view, &dead_view,
+    };
+    /* PENDING: once every view exists, `declared` with a final null is the list. */
+    static const struct view *views[G_N_ELEMENTS(declared) + 1];
+    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(declared); i++)
+        if (declared[i])
+            views[count++] = declared[i];
+    return views;
+}
+
+const struct view *view_find(const char *name, GError **error)
+{
+    g_autoptr(GString) names = g_string_new(NULL);
+    for (const struct view *const *view = view_list(); *view; view++) {
+        if (g_str_equal((*view)->name, name))
+            return *view;
+        g_string_append_printf(names, "%s%s", names->len ? ", " : "", (*view)->name);
+    }
+    (void)fail_usage(error, "there is no view '%s'; the views are %s%s", name, names->str,
+                     strpbrk(name, "./") ? ". To name a profile, use -i FILE" : "");
+    return NULL;
+}
