@@ -26,7 +26,7 @@ static inline struct cursor cursor_take(struct cursor *cursor, uint64_t size)
 static inline uint64_t cursor_unsigned(struct cursor *cursor, size_t size)
 {
     uint64_t value = 0;
-    for (size_t i = 0; i < size && i < sizeof value && cursor_left(cursor); i++)
+    for (size_t i = 0; i < size && i < sizeof value && cursor->next < cursor->end; i++)
         value |= (uint64_t)*cursor->next++ << (8 * i);
     return value;
 }

@@ -202,6 +202,17 @@ static void attach_shared_file(struct debug_files *files)
         g_clear_pointer(&files->dwarf, dwarf_end);
 }
 
+/* libdw passes over a section that it cannot inflate, and then reports only that it is absent. */
+static const char *why_unreadable(const struct elf_file *file)
+{
+    struct section section;
+    GElf_Chdr compression;
+    if (elf_file_section_named(file, ".debug_info", &section) &&
+        gelf_getchdr(section.handle, &compression) && compression.ch_type != ELFCOMPRESS_ZLIB)
+        return "this libdw does not know its compression; build with -gz=zlib";
+    return dwarf_errmsg(-1);
+}
+
 Dwarf *debug_files_dwarf(struct debug_files *files)
 {
     if (files->has_opened)
@@ -214,7 +225,7 @@ Dwarf *debug_files_dwarf(struct debug_files *files)
             attach_shared_file(files);
         else
             debug_files_note_problem(files, "The debug information in %s cannot be read: %s.",
-                                     file->path, dwarf_errmsg(-1));
+                                     file->path, why_unreadable(file));
     }
     elf_file_release_descriptor(files->binary);
     return files->dwarf;

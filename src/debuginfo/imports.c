@@ -121,7 +121,8 @@ static void read_stubs(struct imports *imports, const struct architecture *archi
     for (uint64_t offset = 0; offset < size; offset += step) {
         struct cursor code = {bytes.next + offset, bytes.end};
         uint64_t address = base + offset;
-        const struct slot *slot = spans_find(imports->slots, architecture->decode(&code, address));
+        uint64_t slot_address = architecture->decode(&code, address);
+        const struct slot *slot = slot_address ? spans_find(imports->slots, slot_address) : NULL;
         if (!slot)
             continue;
         close_stub(imports->stubs, open, address);

@@ -1,0 +1,23 @@
+const COUNT: usize = 100_000;
+
+#[inline(never)]
+fn fill(cells: &mut [i32]) {
+    for cell in cells {
+        *cell = 1; // @fill
+    }
+}
+
+#[inline(never)]
+fn sum(cells: &[i32]) -> i64 {
+    let mut total = 0;
+    for cell in cells {
+        total += *cell as i64; // @sum
+    }
+    total
+}
+
+fn main() {
+    let mut cells = vec![0; COUNT * std::env::args().count()];
+    fill(&mut cells);
+    println!("{}", sum(&cells));
+}
