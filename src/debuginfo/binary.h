@@ -62,6 +62,9 @@ struct source_position {
 
 /* Null only where binary_range_at is. */
 const struct source_position *binary_position_at(struct binary *binary, uint64_t address);
+/* The binary's own copy of a position, whose members must come from this binary. */
+const struct source_position *binary_intern_position(struct binary *binary,
+                                                     const struct source_position *position);
 
 /* The name that a call to this stub, or through this GOT slot, asks for: "memcpy" rather than its
  * ifunc variant, in static programs too. Demangled, without parameters. Null for other addresses.

@@ -167,13 +167,14 @@ const struct code_range *binary_range_at(struct binary *binary, uint64_t address
     return place ? &place->range : NULL;
 }
 
-static const struct source_position *intern_position(struct binary *binary,
+const struct source_position *binary_intern_position(struct binary *binary,
                                                      const struct source_position *position)
 {
-    struct source_position *interned = g_hash_table_lookup(binary->places->positions, position);
+    GHashTable *positions = get_places(binary)->positions;
+    struct source_position *interned = g_hash_table_lookup(positions, position);
     if (!interned) {
         interned = g_memdup2(position, sizeof *position);
-        g_hash_table_add(binary->places->positions, interned);
+        g_hash_table_add(positions, interned);
     }
     return interned;
 }
@@ -197,7 +198,7 @@ static void describe_call(struct binary *binary, struct unit *unit, const struct
         call.file = unit_file(unit, file);
         call.line = line;
     }
-    callee->call = intern_position(binary, &call);
+    callee->call = binary_intern_position(binary, &call);
     callee->function = binary_function_of_die(binary, &callee->die);
 }
 
@@ -215,7 +216,7 @@ const struct source_position *binary_position_at(struct binary *binary, uint64_t
     }
     if (place->unit)
         unit_line_at(binary, place->unit, address, &position.file, &position.line);
-    return intern_position(binary, &position);
+    return binary_intern_position(binary, &position);
 }
 
 void binary_visit_functions(struct binary *binary, range_visitor *visit, void *context)
