@@ -202,16 +202,6 @@ HOT_LOOP static void serve_data_misses(struct cache_model *model, size_t accesse
     }
 }
 
-HOT_INLINE struct reference access_reference(const struct batch *batch, size_t index)
-{
-    return (struct reference){
-        .address = batch->address[index],
-        .access = index,
-        .size = shape_size(batch->shape[index]),
-        .kind = shape_is_write(batch->shape[index]) ? REFERENCE_WRITE : REFERENCE_READ,
-    };
-}
-
 HOT_INLINE void access_slowly(struct cache_model *model, const struct batch *batch, size_t index)
 {
     struct first_level *d1 = &model->core->d1;
@@ -299,8 +289,8 @@ HOT_INLINE uint32_t miss_fetch(struct cache_model *model, const struct batch *ba
     while (access < batch->run_end[run] && code_site(code, batch->site[access])->instruction < id)
         access++;
     serve_data_misses(model, access);
-    serve(model, &(struct reference){instruction->address, id, run, access,
-                                     MAX(instruction->length, 1), .kind = REFERENCE_FETCH});
+    struct reference fetch = fetch_reference(code, id, run, access);
+    serve(model, &fetch);
     return id;
 }
 

@@ -11,6 +11,8 @@ enum reference_kind {
     REFERENCE_READ,
     REFERENCE_WRITE,
     REFERENCE_FETCH,
+    REFERENCE_MODIFY, /* a read and then a write; only Lackey's format joins the two */
+    REFERENCE_KINDS
 };
 
 /* Who served a reference; the furthest, if it spans several lines. */
@@ -25,15 +27,47 @@ enum level {
 /* An access of a batch, or the fetch of one of its instructions. */
 struct reference {
     uint64_t address;
-    uint32_t instruction; /* this and `run` are set in a miss only if it is a fetch */
+    uint32_t instruction; /* this and `run` are set only in a fetch */
     uint16_t run;
     uint16_t access; /* its index; for a fetch, how many came before it */
     uint16_t size;
     uint8_t kind;
+    /* In a miss: who served it, and where its transfers end, which follow those of the one before. */
     uint8_t level;
-    /* In a miss, where its transfers end; they begin where those of the miss before it end. */
     uint32_t transfers_end;
 };
+
+static inline struct reference access_reference(const struct batch *batch, size_t index)
+{
+    return (struct reference){
+        .address = batch->address[index],
+        .access = index,
+        .size = shape_size(batch->shape[index]),
+        .kind = shape_is_write(batch->shape[index]) ? REFERENCE_WRITE : REFERENCE_READ,
+    };
+}
+
+static inline struct reference fetch_reference(const struct code *code, uint32_t id, size_t run,
+                                               size_t accesses)
+{
+    const struct instruction *instruction = code_instruction(code, id);
+    return (struct reference){
+        .address = instruction->address,
+        .instruction = id,
+        .run = run,
+        .access = accesses,
+        .size = MAX(instruction->length, 1),
+        .kind = REFERENCE_FETCH,
+    };
+}
+
+static inline uint32_t reference_instruction(const struct code *code, const struct batch *batch,
+                                             const struct reference *reference)
+{
+    return reference->kind == REFERENCE_FETCH
+               ? reference->instruction
+               : code_site(code, batch->site[reference->access])->instruction;
+}
 
 /* A transfer is the address of a last-level line that goes to or from memory, with this bit set if
  * it is written. */
