@@ -5,17 +5,19 @@ CREATE TABLE types (
 );
 
 -- The leaf members of a type, used or not, with arrays folded onto one element. Data of no known
--- type has fields with no type and no name, which are raw offsets.
+-- type has fields with no type and no name, which are raw offsets. A scalar type has one field,
+-- with no name. A union is a field too, before its members, and they overlap it.
 CREATE TABLE fields (
     id INTEGER PRIMARY KEY,
     type INTEGER REFERENCES types,
     name TEXT,                            -- the path without indices, such as pos.y
     type_name TEXT,
     offset INTEGER NOT NULL,
-    size INTEGER NOT NULL
+    size INTEGER NOT NULL,
+    extent INTEGER                        -- in an array of structs: to the end of its last copy
 );
 
--- A variable, a heap allocation site or a mapping.
+-- A variable, a mapping, or the heap blocks of one allocation site and call stack.
 CREATE TABLE objects (
     id INTEGER PRIMARY KEY,
     kind TEXT NOT NULL,                   -- global, tls, stack, heap, mapping or unknown
@@ -28,6 +30,7 @@ CREATE TABLE objects (
     call_stack TEXT                       -- the site's callers, one a line
 );
 
+-- An access that spans members gives each its bytes, and is a read or write of the first alone.
 CREATE TABLE data_accesses (
     part INTEGER NOT NULL REFERENCES parts,
     place INTEGER NOT NULL REFERENCES places,
@@ -39,7 +42,9 @@ CREATE TABLE data_accesses (
     bytes_written INTEGER NOT NULL,
     address_min INTEGER NOT NULL,
     address_max INTEGER NOT NULL,
-    stride INTEGER
+    stride INTEGER,
+    physical_min INTEGER,                 -- with --physical-pages
+    physical_max INTEGER
 );
 
 CREATE TABLE heap_sites (
@@ -47,10 +52,12 @@ CREATE TABLE heap_sites (
     object INTEGER NOT NULL REFERENCES objects,
     blocks INTEGER NOT NULL,
     bytes INTEGER NOT NULL,
-    peak_bytes INTEGER NOT NULL
+    peak_bytes INTEGER NOT NULL,
+    site_peak_bytes INTEGER               -- of all objects with the same site together
 );
 
--- Addresses against time: the non-empty cells of a picture of bounded size.
+-- Addresses against time: the non-empty cells of a picture of bounded size. It is drawn from a
+-- subset of the accesses, so its counts, unlike all others, are estimates.
 CREATE TABLE timeline (
     part INTEGER NOT NULL REFERENCES parts,
     time INTEGER NOT NULL,                -- instructions since the process began
@@ -59,6 +66,6 @@ CREATE TABLE timeline (
     size INTEGER NOT NULL,
     object INTEGER REFERENCES objects,    -- an object in the cell, and a line that used it
     place INTEGER REFERENCES places,
-    reads INTEGER NOT NULL,
-    writes INTEGER NOT NULL
+    estimated_reads INTEGER NOT NULL,
+    estimated_writes INTEGER NOT NULL
 );
