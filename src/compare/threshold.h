@@ -15,10 +15,8 @@ struct threshold {
     const char *key;   /* interned; null if none was named */
     const char *limit; /* as it was written, without the key; borrowed */
     enum threshold_unit unit;
-    bool on_fall; /* and not on growth */
-    /* The limit is their quotient, so that a change of exactly 0.1% does not exceed 0.1%. */
-    unsigned __int128 numerator;
-    uint64_t denominator;
+    bool on_fall;    /* and not on growth */
+    uint64_t amount; /* for a percentage, in billionths of the old value, so that it is exact */
 };
 
 /* Fails as ERROR_USAGE. */
