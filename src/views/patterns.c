@@ -1,9 +1,7 @@
 #include "views/patterns.h"
 
+#include "base/glob.h"
 #include "base/text.h"
-
-#include <fnmatch.h>
-#include <string.h>
 
 struct pattern {
     const char *glob;
@@ -15,38 +13,6 @@ struct patterns {
     GArray *list;
     GHashTable *name_marks, *path_marks; /* the answers so far */
 };
-
-/* Equality lets operator[] and [zero page] be typed as they are shown. */
-static bool glob_matches(const char *glob, const char *text)
-{
-    return g_str_equal(glob, text) || fnmatch(glob, text, 0) == 0;
-}
-
-bool glob_matches_name(const char *glob, const char *name)
-{
-    if (glob_matches(glob, name))
-        return true;
-    if (!strpbrk(name, "(<"))
-        return false;
-    g_autofree char *bare = name_without_parameters(name);
-    g_autofree char *plain = name_without_templates(bare, "");
-    return glob_matches(glob, bare) || glob_matches(glob, plain);
-}
-
-bool glob_matches_path(const char *glob, const char *path)
-{
-    if (g_str_has_prefix(glob, "./"))
-        glob += strlen("./");
-    if (glob_matches(glob, path))
-        return true;
-    /* Without a slash of its own, s* would take in everything under any folder called src. */
-    if (!strchr(glob, '/'))
-        return glob_matches(glob, path_base_name(path));
-    for (const char *slash = path; (slash = strchr(slash, '/')); slash++)
-        if (glob_matches(glob, slash + 1))
-            return true;
-    return false;
-}
 
 static void add_patterns(struct patterns *patterns, char *const *globs, enum mark mark)
 {

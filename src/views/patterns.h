@@ -9,11 +9,6 @@ enum mark {
     MARK_IGNORE = 2
 };
 
-/* Whether a name equals the glob or matches it. A function also matches without its parameters and
- * without its template arguments, and a path by any run of its last components. */
-bool glob_matches_name(const char *glob, const char *name);
-bool glob_matches_path(const char *glob, const char *path);
-
 /* Borrows the lists, which may be null. */
 struct patterns *patterns_create(char *const *focus, char *const *ignore);
 void patterns_destroy(struct patterns *patterns);

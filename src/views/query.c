@@ -1,5 +1,6 @@
 #include "views/query.h"
 
+#include "base/glob.h"
 #include "views/patterns.h"
 
 void selection_deinit(struct selection *selection)
