@@ -2,11 +2,11 @@
  * line numbers, and a line's set is its number modulo the count of sets.
  *
  * A first level nearly always hits, so it is built to make hits cheap: lines stay in their slots
- * with a time of last use, and a table of hints leads from a line to its slot with no search. A hint
- * may be wrong, and is believed only if the slot holds the line.
+ * with a time of last use, and a table of hints leads from a line to its slot with no search. A
+ * hint may be wrong, and is believed only if the slot holds the line.
  *
- * An outer level is large and seldom asked, so it is built to be small: one word per line, with each
- * set kept in order of use. */
+ * An outer level is large and seldom asked, so it is built to be small: one word per line, with
+ * each set kept in order of use. */
 #pragma once
 
 #include "analyses/cache/machine.h"

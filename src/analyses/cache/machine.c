@@ -25,14 +25,18 @@ static bool set_geometry(struct machine *machine, enum cache_name cache, uint64_
 {
     const char *name = cache_names[cache];
     if (line_size < MIN_LINE_SIZE || line_size > MAX_LINE_SIZE || (line_size & (line_size - 1)))
-        return fail_usage(error, "the line size of %s must be a power of two from %d to %d, not "
-                          "%" PRIu64, name, MIN_LINE_SIZE, MAX_LINE_SIZE, line_size);
+        return fail_usage(error,
+                          "the line size of %s must be a power of two from %d to %d, not "
+                          "%" PRIu64,
+                          name, MIN_LINE_SIZE, MAX_LINE_SIZE, line_size);
     if (ways < 1 || ways > MAX_WAYS)
         return fail_usage(error, "%s must have from 1 to %d ways, not %" PRIu64, name, MAX_WAYS,
                           ways);
     if (!size || size % (ways * line_size))
-        return fail_usage(error, "the size of %s must be a multiple of its ways times its line "
-                          "size, %" PRIu64 ", not %" PRIu64, name, ways * line_size, size);
+        return fail_usage(error,
+                          "the size of %s must be a multiple of its ways times its line "
+                          "size, %" PRIu64 ", not %" PRIu64,
+                          name, ways * line_size, size);
     uint64_t most = line_size * (cache <= CACHE_D1 ? MAX_FIRST_LEVEL_LINES : MAX_OUTER_LINES);
     if (size > most)
         return fail_usage(error, "with lines of that size, %s can hold at most %s", name,
@@ -52,8 +56,10 @@ static bool parse_geometry(struct machine *machine, enum cache_name cache, const
     uint64_t size, ways, line_size;
     if (g_strv_length(parts) != 3 || !parse_capacity(parts[0], &size) ||
         !parse_count(parts[1], &ways) || !parse_capacity(parts[2], &line_size))
-        return fail_usage(error, "--%s takes SIZE,WAYS,LINE, such as 32768,8,64 or 32K,8,64, not "
-                          "'%s'", cache_names[cache], text);
+        return fail_usage(error,
+                          "--%s takes SIZE,WAYS,LINE, such as 32768,8,64 or 32K,8,64, not "
+                          "'%s'",
+                          cache_names[cache], text);
     return set_geometry(machine, cache, size, ways, line_size, error);
 }
 
@@ -79,8 +85,10 @@ static bool read_host_cache(struct machine *machine, enum cache_name cache, cons
     uint64_t line_size = read_number(folder, "coherency_line_size");
     uint64_t ways = read_number(folder, "ways_of_associativity");
     if (!size || !line_size || !ways)
-        return fail(error, "%s lacks the geometry of %s; give --I1, --D1 and --LL in place of "
-                    "--host-caches", folder, cache_names[cache]);
+        return fail(error,
+                    "%s lacks the geometry of %s; give --I1, --D1 and --LL in place of "
+                    "--host-caches",
+                    folder, cache_names[cache]);
     /* The kernel rounds sizes to KiB, which can leave part of a set. */
     return set_geometry(machine, cache, size - size % (ways * line_size), ways, line_size, error);
 }
@@ -108,8 +116,10 @@ bool machine_read_sysfs(struct machine *machine, const char *folder, GError **er
         }
     }
     if (!found[CACHE_I1] || !found[CACHE_D1] || !found[CACHE_LL])
-        return fail(error, "%s does not list two levels of caches; give --I1, --D1 and --LL in "
-                    "place of --host-caches", folder);
+        return fail(error,
+                    "%s does not list two levels of caches; give --I1, --D1 and --LL in "
+                    "place of --host-caches",
+                    folder);
     if (found[CACHE_L2] == found[CACHE_LL])
         found[CACHE_L2] = NULL;
     for (int cache = 0; cache < CACHE_COUNT; cache++)

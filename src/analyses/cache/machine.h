@@ -15,7 +15,8 @@ enum cache_name {
 /* As in options and in a profile's settings. */
 extern const char *const cache_names[CACHE_COUNT];
 
-/* The line size is a power of two. The size is a multiple of a set's, or 0 if the cache is absent. */
+/* The line size is a power of two. The size is a multiple of a set's, or 0 if the cache is absent.
+ */
 struct geometry {
     uint64_t size;
     uint32_t ways;

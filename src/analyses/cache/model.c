@@ -308,7 +308,8 @@ HOT_INLINE void fetch_slowly(struct cache_model *model, const struct batch *batc
             missed = miss_fetch(model, batch, run, line, missed);
 }
 
-/* As access_quickly(), for runs of one or two lines. One line is touched twice, to save a branch. */
+/* As access_quickly(), for runs of one or two lines. One line is touched twice, to save a branch.
+ */
 HOT_INLINE size_t fetch_quickly(struct first_level *level, const struct fetch_span *spans,
                                 const struct batch *batch, size_t run)
 {
@@ -407,12 +408,14 @@ static void begin_outcome(struct cache_model *model)
     model->data_miss_count = model->data_misses_served = 0;
     model->victims.count = model->victims_served = 0;
     model->misses.count = model->transfers.count = 0;
+    model->last.evictions = 0;
 }
 
 static struct cache_outcome outcome_of(const struct cache_model *model)
 {
     return (struct cache_outcome){model->misses.entries, model->misses.count,
-                                  model->transfers.entries, model->transfers.count};
+                                  model->transfers.entries, model->transfers.count,
+                                  model->last.evictions};
 }
 
 struct cache_outcome cache_model_run(struct cache_model *model, const struct batch *batch)
@@ -454,9 +457,4 @@ struct cache_outcome cache_model_flush(struct cache_model *model)
         clean_core(model, model->cores->pdata[i]);
     clean_outer_level(model, &model->last);
     return outcome_of(model);
-}
-
-uint64_t cache_model_evictions(const struct cache_model *model)
-{
-    return model->last.evictions;
 }

@@ -32,7 +32,8 @@ struct reference {
     uint16_t access; /* its index; for a fetch, how many came before it */
     uint16_t size;
     uint8_t kind;
-    /* In a miss: who served it, and where its transfers end, which follow those of the one before. */
+    /* In a miss: who served it, and where its transfers end, which follow those of the one before.
+     */
     uint8_t level;
     uint32_t transfers_end;
 };
@@ -79,6 +80,7 @@ struct cache_outcome {
     size_t miss_count;
     const uint64_t *transfers;
     size_t transfer_count;
+    size_t evictions; /* lines, clean or dirty, that had to leave the last level */
 };
 
 struct cache_model;
@@ -94,9 +96,6 @@ void cache_model_change(struct cache_model *model, const struct change *change);
 
 /* Writes every dirty line to memory. The outcome has no misses. */
 struct cache_outcome cache_model_flush(struct cache_model *model);
-
-/* How many lines have had to leave the last level. */
-uint64_t cache_model_evictions(const struct cache_model *model);
 
 /* How many instructions of its block a run has fetched when it takes this exit. */
 static inline uint32_t exit_fetches(const struct exit *exit)
