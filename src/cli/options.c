@@ -93,6 +93,23 @@ static char *views_with_option(const char *name)
     return g_string_free(names, FALSE);
 }
 
+static void add_view_option(GOptionContext *context, const struct view_option *option,
+                            const char *help)
+{
+    const GOptionEntry entries[] = {
+        {option->name, 0, option->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
+         G_OPTION_ARG_CALLBACK, parse_view_option, help, option->argument},
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+void options_add_own(GOptionContext *context, const struct view_option *options)
+{
+    for (; options->name; options++)
+        add_view_option(context, options, options->help);
+}
+
 static void add_view_options(GOptionContext *context)
 {
     g_autoptr(GHashTable) added = g_hash_table_new(g_str_hash, g_str_equal);
@@ -103,12 +120,7 @@ static void add_view_options(GOptionContext *context)
                 continue;
             g_autofree char *views = views_with_option(option->name);
             g_autofree char *help = g_strdup_printf("%s (%s)", option->help, views);
-            const GOptionEntry entries[] = {
-                {option->name, 0, option->argument ? G_OPTION_FLAG_FILENAME : G_OPTION_FLAG_NO_ARG,
-                 G_OPTION_ARG_CALLBACK, parse_view_option, g_intern_string(help), option->argument},
-                {0},
-            };
-            g_option_context_add_main_entries(context, entries, NULL);
+            add_view_option(context, option, g_intern_string(help));
         }
     }
 }

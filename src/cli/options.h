@@ -30,6 +30,8 @@ enum selection_options {
 
 /* Adds a set of the common options, which fill `selection`; declare that as g_auto(Selection). */
 void options_add_selection(GOptionContext *context, struct selection *selection, unsigned sets);
+/* After that, adds options of the command's own that it reads with query_option(). */
+void options_add_own(GOptionContext *context, const struct view_option *options);
 /* Adds -i FILE. The path stays null if it is not given. */
 void options_add_input(GOptionContext *context, char **path);
 /* Fails if an option of another view was given. */

@@ -1,5 +1,6 @@
 /* The first thing a user sees: totals, the largest flows, what is amiss, and what to type next. */
 #include "base/text.h"
+#include "views/cache_cost.h"
 #include "views/parts.h"
 #include "views/present.h"
 
@@ -75,18 +76,36 @@ static void advise_on_lines(struct report *report)
 static void note_processes(struct report *report)
 {
     const struct query *query = report->query;
-    int64_t noted = 0, most_threads = 0;
+    int64_t noted = 0;
     for (size_t i = 1; i < query->profile->process_count; i++) {
         const struct profile_process *process = &query->profile->processes[i];
-        if (!query_has_process(query, process))
-            continue;
-        most_threads = MAX(most_threads, process->threads);
-        if (process->complete && process->note && noted++ < PROCESS_NOTES)
+        if (query_has_process(query, process) && process->complete && process->note &&
+            noted++ < PROCESS_NOTES)
             report_add_note(report, "Process %" PRId64 ": %s.", process->pid, process->note);
     }
-    if (most_threads > 1 && profile_has_analysis(query->profile, "cache"))
-        report_add_note(report, "Threads share one modelled clock and one set of caches, as on a "
-                                "single core.");
+}
+
+static bool add_cache_totals(struct report *report, GError **error)
+{
+    const struct query *query = report->query;
+    struct clock_weights weights;
+    if (!query_clock_weights(query, &weights, error))
+        return false;
+    struct misses misses = {0};
+    int64_t instructions = 0;
+    g_autoptr(Scan) scan = profile_scan(query->profile, "SELECT part, instructions, " MISS_COLUMNS
+                                                        " FROM cache_misses");
+    while (query_next(query, scan)) {
+        instructions = add_counts(instructions, scan_count(scan, 1));
+        misses_add_scan(&misses, scan, 2);
+    }
+    report_add_total(report, "first_level_misses", COLUMN_COUNT, misses_first_level(&misses));
+    report_add_total(report, "last_level_misses", COLUMN_COUNT, misses_last_level(&misses));
+    report_add_total(report, "cycles", COLUMN_COUNT,
+                     modelled_cycles(&weights, instructions, &misses));
+    g_autofree char *model = cache_model_describe(query->profile, &weights);
+    report_add_note(report, "%s", model);
+    return true;
 }
 
 static bool build(struct report *report, GError **error)
@@ -100,6 +119,8 @@ static bool build(struct report *report, GError **error)
         if (column->role == ROLE_MEASURE)
             report_add_total(report, column->key, column->type, table_sum(processes, i));
     }
+    if (profile_has_analysis(query->profile, "cache") && !add_cache_totals(report, error))
+        return false;
     advise_on_lines(report);
     note_processes(report);
 
@@ -117,10 +138,15 @@ static void print_totals(const struct report *report, struct page *page)
     page_gap(page);
 
     static const struct {
-        const char *count, *bytes, *verb;
-    } lines[] = {{"instructions", NULL, NULL},
-                 {"reads", "bytes_read", "read"},
-                 {"writes", "bytes_written", "written"}};
+        const char *count, *noun, *bytes, *verb;
+    } lines[] = {
+        {"instructions", "instructions", NULL, NULL},
+        {"reads", "reads", "bytes_read", "read"},
+        {"writes", "writes", "bytes_written", "written"},
+        {"first_level_misses", "first-level misses", NULL, NULL},
+        {"last_level_misses", "last-level misses", NULL, NULL},
+        {"cycles", "modelled cycles", NULL, NULL},
+    };
     g_autoptr(Grid) grid = grid_create();
     grid_column(grid, GRID_NUMBER, "");
     grid_column(grid, GRID_WORD, "");
@@ -132,7 +158,7 @@ static void print_totals(const struct report *report, struct page *page)
         if (i > 0 && count == 0 && bytes == 0)
             continue;
         grid_cell(grid, STYLE_STRONG, "  %s", format_count(count).text);
-        grid_cell(grid, STYLE_PLAIN, "%s", lines[i].count);
+        grid_cell(grid, STYLE_PLAIN, "%s", lines[i].noun);
         grid_cell(grid, STYLE_STRONG, "%s", bytes ? format_bytes(bytes).text : "");
         grid_cell(grid, STYLE_PLAIN, "%s", bytes ? lines[i].verb : "");
     }
@@ -218,6 +244,7 @@ const struct view summary_view = {
     .name = "summary",
     .purpose = "totals, the largest flows, parts and processes",
     .by = (const char *const[]){"line", "function", "file", "thread", "data", NULL},
+    .options = (const struct view_option[]){CLOCK_OPTIONS, {0}},
     .build = build,
     .print = print,
 };
