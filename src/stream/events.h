@@ -48,8 +48,7 @@ enum event_kind {
     EVENT_INSTRUMENTATION, /* 1 if runs are sent from here on, else 0 */
     EVENT_TROUBLE,         /* trouble_event */
     EVENT_FORK,            /* nothing; waits for a reply with the child's channel */
-    EVENT_EXEC,            /* the path; waits for a reply that says whether to follow */
-    EVENT_EXEC_FAILED,     /* nothing */
+    EVENT_EXEC,            /* the path; EVENT_START comes next if the new program is followed */
     EVENT_WAIT,            /* nothing; waits for an empty reply */
     EVENT_END,             /* nothing: the process is ending and the stream is whole */
     FIRST_EXIT = 32,
@@ -65,6 +64,7 @@ struct start_event {
     uint32_t architecture;
     uint32_t pid;
     uint32_t parent_pid;
+    uint64_t command_size;
     char command[]; /* each argument ends in a null */
 };
 
@@ -97,7 +97,7 @@ enum access_flag {
     ACCESS_GUARDED = 2, /* a masked lane or a conditional store: its address is 0 if it is off */
     ACCESS_INDEXED = 4, /* the instruction adds a second register to its base register */
     ACCESS_STRING = 8,  /* of an instruction that repeats */
-    ACCESS_HOLLOW = 16, /* of a state save or restore, which moves only part of what it spans */
+    ACCESS_EXTRA = 16,  /* no access, but more bytes that an xsave or xrstor moves */
 };
 
 struct access_form {
@@ -185,7 +185,8 @@ enum mapping_kind {
 enum mapping_flag {
     MAPPING_SHARED = 1,     /* another process may write it */
     MAPPING_EXECUTABLE = 2, /* code from a file */
-    MAPPING_REPROTECTED = 4 /* only became executable: its contents stay */
+    MAPPING_REPROTECTED = 4, /* only became executable: its contents stay */
+    MAPPING_EXTENSION = 8,   /* mremap grew the mapping below it */
 };
 
 struct map_event {

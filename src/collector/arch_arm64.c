@@ -1,0 +1,172 @@
+#include "collector/arch.h"
+
+#include "collector/values.h"
+
+#define AT(field) offsetof(VexGuestArchState, guest_##field)
+#define SP 31
+
+const struct arch arch = {
+    .architecture = ARCHITECTURE_AARCH64,
+    .stack_register = SP,
+    .stack_pointer_offset = AT(XSP),
+    .thread_pointer_offset = AT(TPIDR_EL0),
+    .result_offset = AT(X0),
+    .argument_offsets = {AT(X0), AT(X1), AT(X2)},
+    .return_address_size = 0,
+    .flags_offset = AT(CC_OP),
+    .drops_loads = true,
+};
+
+int arch_register_at(int offset)
+{
+    return offset >= (int)AT(X0) && offset <= (int)AT(XSP) ? (offset - (int)AT(X0)) / 8
+                                                           : NO_REGISTER;
+}
+
+static uint32_t opcode;
+static struct sum old_base;
+
+static uint32_t bits(int high, int low)
+{
+    return opcode >> low & ((2U << (high - low)) - 1);
+}
+
+static int64_t signed_bits(int high, int low)
+{
+    return (int32_t)(opcode << (31 - high)) >> (31 - high + low);
+}
+
+static bool matches(uint32_t mask, uint32_t value)
+{
+    return (opcode & mask) == value;
+}
+
+/* The classes of the architecture manual's index of load and store encodings. */
+#define IS_PAIR matches(0x3a000000, 0x28000000)
+#define IS_LITERAL matches(0x3b000000, 0x18000000)
+#define IS_UNSIGNED_OFFSET matches(0x3b000000, 0x39000000)
+#define IS_SIGNED_OFFSET matches(0x3b200000, 0x38000000)
+#define IS_REGISTER_OFFSET matches(0x3b200c00, 0x38200800)
+#define IS_STRUCTURE matches(0xbe000000, 0x0c000000)
+#define IS_EXCLUSIVE_PAIR matches(0xbfa00000, 0x88200000)
+#define IS_STORE_EXCLUSIVE (matches(0x3fe00000, 0x08000000) || matches(0xbfe00000, 0x88200000))
+#define IS_SWAP_PAIR matches(0xbfa07c00, 0x08207c00)
+#define IS_SWAP (matches(0x3fa07c00, 0x08a07c00) || IS_SWAP_PAIR)
+
+void arch_begin_instruction(const uint8_t *code)
+{
+    opcode = *(const uint32_t *)code;
+    IRExpr *base = values_register((int)bits(9, 5));
+    old_base = base ? values_sum(base) : (struct sum){0};
+}
+
+static IRExpr *get_register(uint32_t number)
+{
+    return IRExpr_Get((int)(AT(X0) + 8UL * number), Ity_I64);
+}
+
+static IRExpr *scaled_index(uint32_t log_size)
+{
+    IRExpr *index = bits(20, 16) == 31 ? IRExpr_Const(IRConst_U64(0)) : get_register(bits(20, 16));
+    if (!bits(13, 13))
+        index = IRExpr_Unop(bits(15, 15) ? Iop_32Sto64 : Iop_32Uto64, IRExpr_Unop(Iop_64to32, index));
+    return IRExpr_Binop(Iop_Shl64, index, IRExpr_Const(IRConst_U8(bits(12, 12) ? log_size : 0)));
+}
+
+/* Valgrind drops some integer loads into the zero register, so these are read from the opcode. */
+static void restore_load(struct operands *operands)
+{
+    uint32_t log_size = bits(31, 30);
+    struct sum address = {.root = get_register(bits(9, 5))};
+    if (IS_PAIR && bits(22, 22)) {
+        log_size = 3 + bits(31, 31);
+        address.offset = bits(24, 23) == 1 ? 0 : signed_bits(21, 15) * (1 << (log_size - 1));
+    } else if (IS_LITERAL && log_size != 3) {
+        log_size = 2 + bits(30, 30);
+        address = (struct sum){.offset = (int64_t)operands->code + 4 * signed_bits(23, 5)};
+    } else if (IS_PAIR || IS_LITERAL || !bits(23, 22) || log_size == 3) {
+        return; /* a store or a prefetch */
+    } else if (IS_UNSIGNED_OFFSET) {
+        address.offset = bits(21, 10) << log_size;
+    } else if (IS_SIGNED_OFFSET) {
+        address.offset = bits(11, 10) == 1 ? 0 : signed_bits(20, 12);
+    } else if (IS_REGISTER_OFFSET) {
+        address.root = IRExpr_Binop(Iop_Add64, address.root, scaled_index(log_size));
+    } else {
+        return;
+    }
+    old_base.offset = 0;
+    operands->count = 1;
+    operands->pieces[0] = (struct piece){.address = address,
+                                         .statement = operands->first_statement,
+                                         .form = {.size = 1 << log_size}};
+}
+
+static IRExpr *widen(IRExpr *value, int size)
+{
+    static const IROp from[] = {[1] = Iop_8Uto64, [2] = Iop_16Uto64, [4] = Iop_32Uto64};
+    return size == 8 ? value : IRExpr_Unop(from[size], value);
+}
+
+static IRExpr *difference(IRTemp found, IRExpr *expected, int size)
+{
+    return IRExpr_Binop(Iop_Xor64, widen(IRExpr_RdTmp(found), size), widen(expected, size));
+}
+
+/* A compare-and-swap writes only if it found what it expected. */
+static void guard_swap(const struct operands *operands, struct piece *write)
+{
+    const IRCAS *swap = operands->block->stmts[write->statement]->Ist.CAS.details;
+    int size = swap->dataHi ? write->form.size / 2 : write->form.size;
+    IRExpr *differs = difference(swap->oldLo, swap->expdLo, size);
+    if (swap->dataHi)
+        differs = IRExpr_Binop(Iop_Or64, differs, difference(swap->oldHi, swap->expdHi, size));
+    write->guard = IRExpr_Binop(Iop_CmpEQ64, differs, IRExpr_Const(IRConst_U64(0)));
+}
+
+static int element_size(int size)
+{
+    if (IS_PAIR || IS_EXCLUSIVE_PAIR || IS_SWAP_PAIR)
+        return size / 2;
+    if (!IS_STRUCTURE)
+        return size;
+    if (!bits(24, 24))
+        return 1 << bits(11, 10);
+    return size / (int)((bits(13, 13) << 1 | bits(21, 21)) + 1); /* one lane of 1 to 4 registers */
+}
+
+void arch_correct_operands(struct operands *operands)
+{
+    bool is_integer = !bits(26, 26);
+    if (is_integer && operands->count < (IS_PAIR ? 2 : 1))
+        restore_load(operands);
+    operands_merge(operands);
+    if (IS_STORE_EXCLUSIVE) {
+        /* Valgrind loads and swaps, and leaves the block early if the store is to fail. */
+        operands_remove(operands, 0);
+        operands->pieces[0].statement = operands->last_statement;
+    } else if (IS_SWAP) {
+        guard_swap(operands, &operands->pieces[1]);
+    }
+    for (int i = 0; i < operands->count; i++) {
+        struct access_form *form = &operands->pieces[i].form;
+        form->element_size = element_size(form->size);
+        form->base_register = IS_LITERAL || !bits(27, 27) ? NO_REGISTER : bits(9, 5);
+        if (IS_REGISTER_OFFSET)
+            form->flags |= ACCESS_INDEXED;
+        else if (!IS_LITERAL)
+            form->displacement = (int32_t)(operands->pieces[i].address.offset - old_base.offset);
+    }
+}
+
+void arch_copy_words(uint64_t *to, const uint64_t *from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = from[i];
+}
+
+void arch_zero_words(uint64_t *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        words[i] = 0;
+}

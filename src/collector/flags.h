@@ -1,0 +1,10 @@
+/* Drops the saving of condition flags that nothing will read.
+ *
+ * So that a program can resume after a fault, Valgrind brings every register up to date before each
+ * access. For the flags that is up to four stores per arithmetic instruction, and nearly always a
+ * later instruction sets them anew before any reads them. */
+#pragma once
+
+#include "collector/core.h"
+
+void flags_drop_dead_saves(IRSB *block);

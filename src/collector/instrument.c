@@ -1,0 +1,314 @@
+#include "collector/instrument.h"
+
+#include "collector/arch.h"
+#include "collector/hooks.h"
+#include "collector/ir.h"
+#include "collector/output.h"
+#include "collector/values.h"
+
+#define MAX_INSTRUCTIONS 128
+#define MAX_ACCESSES 400
+#define MAX_EXITS 256
+#define MAX_WORDS (MAX_ACCESSES + 8)
+
+static struct builder {
+    IRSB *out;
+    IRExpr *run; /* the address of the run */
+    struct block_event form;
+    struct exit_form exits[MAX_EXITS];
+    IRConst *headers[MAX_EXITS]; /* completed once the run's length is known */
+    struct access_form accesses[MAX_ACCESSES];
+    uint8_t lengths[MAX_INSTRUCTIONS];
+    IRExpr *roots[MAX_WORDS]; /* what each word holds */
+    struct operands operands; /* of the current instruction... */
+    uint64_t address;         /* ...which is here, */
+    uint16_t accesses_before; /* and comes after these */
+    uint16_t instructions_before;
+} builder;
+
+static uint64_t next_exit_id = FIRST_EXIT;
+static uint64_t unchecked_words;
+
+static IRExpr *word_address(int word)
+{
+    return word ? ir_atom(builder.out, IRExpr_Binop(Iop_Add64, builder.run, ir_word(8UL * word)))
+                : builder.run;
+}
+
+static void store_word(int word, IRExpr *value)
+{
+    IRExpr *atom = ir_atom(builder.out, value);
+    addStmtToIRSB(builder.out, IRStmt_Store(Iend_LE, word_address(word), atom));
+}
+
+static int add_word(IRExpr *value)
+{
+    int word = builder.form.words++;
+    tl_assert(word < MAX_WORDS);
+    builder.roots[word] = value;
+    store_word(word, value);
+    return word;
+}
+
+static struct operand add_operand(struct sum sum)
+{
+    if (!sum.root)
+        return (struct operand){.offset = sum.offset};
+    int word = builder.form.words - 1;
+    while (word > 0 && !values_same(builder.roots[word], sum.root))
+        word--;
+    return (struct operand){sum.offset, word ? word : add_word(sum.root)};
+}
+
+static void store_next_header(void)
+{
+    tl_assert(builder.form.exits < MAX_EXITS);
+    IRExpr *header = ir_word(0);
+    builder.headers[builder.form.exits] = header->Iex.Const.con;
+    store_word(0, header);
+}
+
+static void add_access(const struct piece *piece)
+{
+    tl_assert(builder.form.accesses < MAX_ACCESSES);
+    int index = builder.form.accesses++;
+    struct access_form *access = &builder.accesses[index];
+    *access = piece->form;
+    access->instruction = builder.instructions_before;
+    if (piece->guard) {
+        IRExpr *address = ir_word(piece->address.offset);
+        if (piece->address.root)
+            address = IRExpr_Binop(Iop_Add64, piece->address.root, address);
+        access->address.word = add_word(IRExpr_ITE(piece->guard, address, ir_word(0)));
+        access->flags |= ACCESS_GUARDED;
+    } else if (channel->wants & WANT_ADDRESSES) {
+        access->address = add_operand(piece->address);
+    }
+    const IRStmt *statement = builder.operands.block->stmts[piece->statement];
+    if (statement->tag == Ist_WrTmp)
+        values_set_loaded(statement->Ist.WrTmp.tmp, index);
+}
+
+/* A guard may depend on what its statement does; other accesses are recorded before it. */
+static void add_accesses_at(int statement, bool guarded)
+{
+    for (int i = 0; i < builder.operands.count; i++) {
+        const struct piece *piece = &builder.operands.pieces[i];
+        if (piece->statement == statement && (piece->guard != NULL) == guarded)
+            add_access(piece);
+    }
+}
+
+static enum exit_kind exit_kind(IRJumpKind jump, bool restarts)
+{
+    if (restarts && builder.operands.repeats)
+        return EXIT_REPEAT;
+    switch (jump) {
+    case Ijk_Call:
+        return EXIT_CALL;
+    case Ijk_Ret:
+        return EXIT_RETURN;
+    case Ijk_ClientReq:
+    case Ijk_Sys_syscall:
+        return EXIT_SYSTEM_CALL;
+    case Ijk_Boring: /* a jump to itself, or an atomic operation that lost a race and starts over */
+        return restarts && builder.operands.count ? EXIT_FAULT : EXIT_JUMP;
+    default:
+        return restarts ? EXIT_FAULT : EXIT_JUMP;
+    }
+}
+
+static struct exit_form *add_exit(IRJumpKind jump, struct sum target)
+{
+    struct exit_form *exit = &builder.exits[builder.form.exits++];
+    enum exit_kind kind = exit_kind(jump, !target.root && target.offset == (int64_t)builder.address);
+    bool is_complete = kind != EXIT_REPEAT && kind != EXIT_FAULT;
+    *exit = (struct exit_form){
+        .target = add_operand(target),
+        .instructions = is_complete ? builder.form.instructions : builder.instructions_before,
+        .accesses = kind == EXIT_FAULT ? builder.accesses_before : builder.form.accesses,
+        .kind = kind,
+    };
+    return exit;
+}
+
+static void add_last_exit(const IRSB *block)
+{
+    struct exit_form *exit = add_exit(block->jumpkind, values_sum(block->next));
+    if (exit->kind != EXIT_CALL && exit->kind != EXIT_RETURN && !exit->target.word)
+        return;
+    IRExpr *stack_pointer = values_register(arch.stack_register);
+    if (!stack_pointer)
+        stack_pointer = ir_get(arch.stack_pointer_offset);
+    exit->stack_pointer = add_operand(values_sum(stack_pointer));
+    if (exit->kind == EXIT_RETURN && channel->wants & WANT_HOOKS) {
+        builder.form.result_word = add_word(ir_get(arch.result_offset));
+        hooks_check_return(builder.out, stack_pointer, word_address((int)builder.form.result_word));
+    }
+}
+
+/* Valgrind takes the five instructions of a client request for one. */
+static void add_lengths(uint32_t length)
+{
+    enum { LONGEST_INSTRUCTION = 15, PREAMBLE_INSTRUCTIONS = 4 };
+    for (int i = length > LONGEST_INSTRUCTION ? PREAMBLE_INSTRUCTIONS : 0; i > 0; i--) {
+        builder.lengths[builder.form.instructions++] = 4;
+        length -= 4;
+    }
+    tl_assert(builder.form.instructions < MAX_INSTRUCTIONS - PREAMBLE_INSTRUCTIONS);
+    builder.lengths[builder.form.instructions++] = length;
+}
+
+static bool is_division(const IRStmt *statement)
+{
+    const IRExpr *data = statement->Ist.WrTmp.data;
+    return statement->tag == Ist_WrTmp && data->tag == Iex_Binop &&
+           data->Iex.Binop.op >= Iop_DivModU64to32 && data->Iex.Binop.op <= Iop_DivModS128to64;
+}
+
+/* Returns the index of the next instruction's mark. */
+static int add_instruction(const IRSB *block, int mark)
+{
+    struct operands *operands = &builder.operands;
+    uint32_t length = block->stmts[mark]->Ist.IMark.len; /* 0 if Valgrind cannot decode it */
+    builder.address = block->stmts[mark]->Ist.IMark.addr;
+    builder.accesses_before = builder.form.accesses;
+    builder.instructions_before = builder.form.instructions;
+    add_lengths(length);
+
+    operands->code = (const uint8_t *)builder.address;
+    operands->block = block;
+    operands->repeats = false;
+    operands->count = 0;
+    arch_begin_instruction(operands->code);
+    int end = mark + 1;
+    for (; end < block->stmts_used && block->stmts[end]->tag != Ist_IMark; end++) {
+        operands_gather(operands, end);
+        values_follow(block->stmts[end]);
+    }
+    operands->first_statement = mark;
+    operands->last_statement = end - 1;
+    if (length && (operands->count || arch.drops_loads))
+        arch_correct_operands(operands);
+
+    for (int i = mark; i < end; i++) {
+        IRStmt *statement = block->stmts[i];
+        if (statement->tag == Ist_NoOp && !operands->count)
+            continue;
+        add_accesses_at(i, false);
+        /* Registers are brought up to date only before an access, and a division can fault too. */
+        if (is_division(statement))
+            store_word(0, IRExpr_Const(builder.headers[builder.form.exits]));
+        addStmtToIRSB(builder.out, statement);
+        add_accesses_at(i, true);
+        if (statement->tag == Ist_Exit) {
+            add_exit(statement->Ist.Exit.jk, values_sum(IRExpr_Const(statement->Ist.Exit.dst)));
+            store_next_header();
+        }
+    }
+    return end;
+}
+
+static void flush_from_block(VexGuestArchState *state)
+{
+    struct thread_words *words = (struct thread_words *)(state + 1);
+    output_cursor = words->cursor;
+    output_flush();
+    words->cursor = output_cursor;
+}
+
+static bool goes_forward(const IRConst *target, uint64_t start)
+{
+    return target->Ico.U64 > start;
+}
+
+/* Every cycle of blocks has a jump that is indirect or does not go forward, so only blocks with
+ * such a jump need check for room, while the other blocks together fit in what is spare. */
+static bool needs_room_check(const IRSB *block, uint64_t start)
+{
+    if (unchecked_words + MAX_WORDS > UNCHECKED_WORDS || block->next->tag != Iex_Const ||
+        !goes_forward(block->next->Iex.Const.con, start))
+        return true;
+    for (int i = 0; i < block->stmts_used; i++)
+        if (block->stmts[i]->tag == Ist_Exit && !goes_forward(block->stmts[i]->Ist.Exit.dst, start))
+            return true;
+    return false;
+}
+
+/* Returns the constant that is to hold the run's size in bytes. */
+static IRConst *begin_run(bool checks_room)
+{
+    IRSB *out = builder.out;
+    if (checks_room) {
+        IRExpr *is_full = IRExpr_Binop(Iop_CmpLT64U, ir_get(THREAD_WORD(flush_limit)),
+                                       ir_get(THREAD_WORD(cursor)));
+        IRDirty *call = ir_call_if(out, is_full, "flush_from_block", flush_from_block,
+                                   mkIRExprVec_1(IRExpr_GSPTR()));
+        ir_call_modifies(call, THREAD_WORD(cursor), sizeof(uint64_t));
+    }
+    IRExpr *size = ir_word(0);
+    builder.run = ir_atom(out, ir_get(THREAD_WORD(cursor)));
+    IRExpr *after = ir_atom(out, IRExpr_Binop(Iop_Add64, builder.run, size));
+    addStmtToIRSB(out, IRStmt_Put(THREAD_WORD(cursor), after));
+    store_next_header();
+
+    bool stores_result;
+    if (hooks_find(builder.form.address, &stores_result)) {
+        builder.form.arguments_word = builder.form.words;
+        for (int i = 0; i < HOOK_ARGUMENTS; i++)
+            add_word(ir_get(arch.argument_offsets[i]));
+        if (stores_result)
+            hooks_watch_result(out);
+    }
+    return size->Iex.Const.con;
+}
+
+static char *append(char *to, const void *from, size_t size)
+{
+    VG_(memcpy)(to, from, size);
+    return to + size;
+}
+
+static void describe_block(void)
+{
+    const struct block_event *form = &builder.form;
+    size_t exits_size = form->exits * sizeof *builder.exits;
+    size_t accesses_size = form->accesses * sizeof *builder.accesses;
+    char *next = output_reserve(EVENT_BLOCK,
+                                sizeof *form + exits_size + accesses_size + form->instructions);
+    next = append(next, form, sizeof *form);
+    next = append(next, builder.exits, exits_size);
+    next = append(next, builder.accesses, accesses_size);
+    append(next, builder.lengths, form->instructions);
+}
+
+IRSB *instrument_block(IRSB *block)
+{
+    values_begin(block);
+    /* The old block is not used again, so the new one takes over its temporaries. */
+    builder.out = emptyIRSB();
+    builder.out->tyenv = block->tyenv;
+    builder.out->next = block->next;
+    builder.out->jumpkind = block->jumpkind;
+    builder.out->offsIP = block->offsIP;
+
+    /* A check for self-modifying code may come first, and leave before the block has begun. */
+    int index = 0;
+    for (; block->stmts[index]->tag != Ist_IMark; index++)
+        if (block->stmts[index]->tag != Ist_NoOp)
+            addStmtToIRSB(builder.out, block->stmts[index]);
+
+    builder.form = (struct block_event){.address = block->stmts[index]->Ist.IMark.addr, .words = 1};
+    bool checks_room = needs_room_check(block, builder.form.address);
+    IRConst *size = begin_run(checks_room);
+    while (index < block->stmts_used)
+        index = add_instruction(block, index);
+    add_last_exit(block);
+
+    size->Ico.U64 = builder.form.words * sizeof(uint64_t);
+    for (int i = 0; i < builder.form.exits; i++)
+        builder.headers[i]->Ico.U64 = record_header(next_exit_id++, builder.form.words);
+    unchecked_words += checks_room ? 0 : builder.form.words;
+    describe_block();
+    return builder.out;
+}

@@ -1,0 +1,184 @@
+#include "collector/syscalls.h"
+
+#include "collector/mappings.h"
+#include "collector/output.h"
+#include "collector/threads.h"
+
+struct transfer {
+    uint64_t address;
+    uint64_t size;
+    bool is_write;
+    bool is_payload; /* the call's result says how much of these was moved */
+};
+
+struct pending_call {
+    struct system_call call;
+    char name[32];
+    XArray *transfers;
+};
+
+static struct pending_call *pending_calls; /* by thread */
+
+static struct pending_call *pending_call(ThreadId thread)
+{
+    if (!pending_calls)
+        pending_calls = VG_(calloc)("bandsaw.syscalls", VG_N_THREADS, sizeof *pending_calls);
+    struct pending_call *pending = &pending_calls[thread];
+    if (!pending->transfers)
+        pending->transfers =
+            VG_(newXA)(VG_(malloc), "bandsaw.syscalls", VG_(free), sizeof(struct transfer));
+    return pending;
+}
+
+const struct system_call *syscalls_current(void)
+{
+    return &pending_call(VG_(get_running_tid)())->call;
+}
+
+/* Valgrind describes each buffer as "write(buf)", "socketcall.sendto(msg)" or the like. */
+static void learn_name(struct pending_call *pending, const char *description)
+{
+    if (pending->name[0] || !description)
+        return;
+    if (VG_STREQN(11, description, "socketcall."))
+        description += 11;
+    else if (VG_STREQN(4, description, "sys_"))
+        description += 4;
+    size_t length = VG_MIN(VG_(strcspn)(description, "( .,"), sizeof pending->name - 1);
+    VG_(strncpy)(pending->name, description, length);
+    pending->name[length] = 0;
+}
+
+static bool is_payload(const struct system_call *call, const char *description, Addr address)
+{
+    switch (call->number) {
+    case __NR_write:
+    case __NR_pwrite64:
+    case __NR_sendto:
+    case __NR_recvfrom:
+        return address == call->arguments[1];
+    case __NR_getrandom:
+        return address == call->arguments[0];
+    case __NR_writev:
+    case __NR_pwritev:
+    case __NR_pwritev2:
+    case __NR_vmsplice:
+    case __NR_process_vm_writev:
+    case __NR_sendmsg:
+        return description &&
+               (VG_(strstr)(description, "[...]") || VG_(strstr)(description, "iov[i]"));
+    default:
+        return false;
+    }
+}
+
+static void send_transfer(uint64_t address, uint64_t size, bool is_write, const char *via)
+{
+    struct transfer_event event = {address, size, is_write};
+    if (size)
+        output_event(EVENT_TRANSFER, &event, sizeof event, via);
+}
+
+static void hold(ThreadId thread, const char *description, Addr address, SizeT size, bool is_write)
+{
+    struct pending_call *pending = pending_call(thread);
+    learn_name(pending, description);
+    struct transfer transfer = {address, size, is_write,
+                                is_payload(&pending->call, description, address)};
+    VG_(addToXA)(pending->transfers, &transfer);
+}
+
+static void will_read(CorePart part, ThreadId thread, const HChar *description, Addr address,
+                      SizeT size)
+{
+    if (part == Vg_CoreSysCall || part == Vg_CoreSysCallArgInMem)
+        hold(thread, description, address, size, false);
+}
+
+static void will_read_string(CorePart part, ThreadId thread, const HChar *description, Addr address)
+{
+    Addr end = address;
+    do {
+        if ((end == address || VG_IS_PAGE_ALIGNED(end)) &&
+            !VG_(am_is_valid_for_client)(end, 1, VKI_PROT_READ))
+            return;
+    } while (*(const char *)end++);
+    will_read(part, thread, description, address, end - address);
+}
+
+static void will_write(CorePart part, ThreadId thread, const HChar *description, Addr address,
+                       SizeT size)
+{
+    if (part == Vg_CoreSysCall)
+        learn_name(pending_call(thread), description);
+}
+
+/* Valgrind says that every futex call writes the futex, and that clone writes the child's id into
+ * the parent's memory. */
+static bool is_false_write(const struct system_call *call, Addr address)
+{
+    if (call->number == __NR_clone)
+        return address != call->arguments[2];
+    uint64_t operation = call->arguments[1] & 0x7f;
+    return call->number == __NR_futex && address == call->arguments[0] &&
+           (operation < VKI_FUTEX_LOCK_PI || operation > VKI_FUTEX_TRYLOCK_PI);
+}
+
+static void has_written(CorePart part, ThreadId thread, Addr address, SizeT size)
+{
+    if (part == Vg_CoreSignal)
+        send_transfer(address, size, true, "signal");
+    else if (part == Vg_CoreSysCall && !is_false_write(&pending_call(thread)->call, address))
+        hold(thread, NULL, address, size, true);
+}
+
+static void before_call(ThreadId thread, UInt number, UWord *arguments, UInt count)
+{
+    struct pending_call *pending = pending_call(thread);
+    pending->call.number = number;
+    VG_(memcpy)(pending->call.arguments, arguments, sizeof pending->call.arguments);
+    pending->name[0] = 0;
+    VG_(dropTailXA)(pending->transfers, VG_(sizeXA)(pending->transfers));
+    mappings_before_call(&pending->call);
+    /* The call may block, and a snapshot taken meanwhile should be up to date. */
+    output_flush();
+}
+
+static void commit(const struct pending_call *pending, uint64_t payload)
+{
+    for (Word i = 0; i < VG_(sizeXA)(pending->transfers); i++) {
+        const struct transfer *transfer = VG_(indexXA)(pending->transfers, i);
+        uint64_t size = transfer->size;
+        if (transfer->is_payload) {
+            size = VG_MIN(size, payload);
+            payload -= size;
+        }
+        /* Valgrind also reports buffers that the kernel ignores, whatever their address. */
+        if (VG_(am_is_valid_for_client)(transfer->address, size, VKI_PROT_NONE))
+            send_transfer(transfer->address, size, transfer->is_write,
+                          pending->name[0] ? pending->name : "syscall");
+    }
+}
+
+void syscalls_commit_exec(void)
+{
+    commit(pending_call(VG_(get_running_tid)()), 0);
+}
+
+static void after_call(ThreadId thread, UInt number, UWord *arguments, UInt count, SysRes result)
+{
+    const struct pending_call *pending = pending_call(thread);
+    threads_announce(thread);
+    if (!sr_isError(result))
+        commit(pending, sr_Res(result));
+    mappings_after_call(&pending->call, result);
+}
+
+void syscalls_init(void)
+{
+    VG_(needs_syscall_wrapper)(before_call, after_call);
+    VG_(track_pre_mem_read)(will_read);
+    VG_(track_pre_mem_read_asciiz)(will_read_string);
+    VG_(track_pre_mem_write)(will_write);
+    VG_(track_post_mem_write)(has_written);
+}
