@@ -24,8 +24,12 @@ struct process {
     enum architecture architecture;
     struct code code;
     struct places *places;
-    GArray *uses; /* struct data_use by id, from 1; filled by `data` */
+    GArray *uses;     /* struct data_use by id, from 1; filled by `data` */
+    GQueue *messages; /* for the user */
 };
+
+/* Has the user told something when the recording ends. */
+void process_tell(struct process *process, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 enum change_kind {
     /* Fresh memory, replacing whatever was there; `actor` is the writer of its contents. The first
@@ -105,8 +109,12 @@ struct analysis_kind {
     struct analysis *(*create)(struct process *process, const struct analysis_settings *settings);
     void (*consume)(struct analysis *analysis, struct batch *batch);
     void (*change)(struct analysis *analysis, const struct change *change);
-    /* The process has ended or called exec; the last part is saved next. */
+    /* The process has ended or called exec, or the recording was cut short; the last part is saved
+     * next. */
     void (*end)(struct analysis *analysis);
+    /* An analysis that has this outlives an exec: it is called in place of end, destroy and create.
+     * The old process is freed afterwards. */
+    void (*exec)(struct analysis *analysis, struct process *next);
     /* Writes the counts since the last zero, and keeps them: a snapshot saves a part early. */
     void (*save_part)(struct analysis *analysis, struct profile_writer *writer, int64_t part);
     /* Writes dictionaries and settings after the last part, and likewise changes nothing. */

@@ -70,6 +70,10 @@ struct batch {
     /* If true, these are no accesses but bytes that the kernel moved, in pieces that stay within a
      * page. They have site 0, and the batch has no runs. */
     bool by_kernel;
+    uint32_t kernel_place; /* the true place of the system call */
+    /* If true, the one access is that of an fxsave, an xsave or their restores. It counts as an
+     * access of no bytes: those that it moves come next, as if the kernel had moved them. */
+    bool moves_nothing;
     uint64_t start_clock, end_clock;
 
     /* Under NEED_ACCESSES, in program order. */

@@ -27,6 +27,12 @@ struct site {
     uint64_t skipped; /* counted runs in this part in which a guarded access was off */
 };
 
+/* The bytes that one access at this site reads or writes. */
+static inline uint32_t site_bytes(const struct site *site)
+{
+    return site->form.flags & ACCESS_HOLLOW ? 0 : site->form.size;
+}
+
 /* Straight-line code with one entry. Its instructions and sites have consecutive ids. */
 struct block {
     struct module *module;

@@ -97,7 +97,8 @@ enum access_flag {
     ACCESS_GUARDED = 2, /* a masked lane or a conditional store: its address is 0 if it is off */
     ACCESS_INDEXED = 4, /* the instruction adds a second register to its base register */
     ACCESS_STRING = 8,  /* of an instruction that repeats */
-    ACCESS_EXTRA = 16,  /* no access, but more bytes that an xsave or xrstor moves */
+    ACCESS_HOLLOW = 16, /* the operand of an fxsave, an xsave or their restores: it moves no bytes */
+    ACCESS_PIECE = 32,  /* no access, but bytes that such an instruction does move */
 };
 
 struct access_form {
