@@ -47,6 +47,8 @@ target_link_libraries(bandsaw PRIVATE core)
 include(cmake/collector.cmake OPTIONAL)
 include(cmake/viewer.cmake OPTIONAL)
 
+include(cmake/install.cmake)
+
 if(BUILD_TESTING)
   enable_testing()
   include(cmake/unit-tests.cmake)
