@@ -8,6 +8,7 @@
 /* Optional columns go rather than squeeze a name or path below this. */
 #define COMFORTABLE_WIDTH 20
 #define LEAST_WIDTH 6
+#define SPAN_WIDTH 60
 
 struct grid_column {
     enum grid_kind kind;
@@ -145,6 +146,18 @@ static int total_width(const struct grid *grid, const int *widths, int limit)
     return total;
 }
 
+/* How much room beside the columns the rows' closing texts could use. */
+static int room_for_spans(const struct grid *grid)
+{
+    int room = 0;
+    for (unsigned i = 0; i < grid->cells->len && room < SPAN_WIDTH; i++) {
+        const struct grid_cell *cell = &g_array_index(grid->cells, struct grid_cell, i);
+        int width = cell->spans ? text_width(cell->text) : 0;
+        room = MAX(room, width);
+    }
+    return MIN(room, SPAN_WIDTH);
+}
+
 static int *choose_widths(const struct grid *grid, int room)
 {
     unsigned count = grid->columns->len;
@@ -171,7 +184,7 @@ static int *choose_widths(const struct grid *grid, int room)
         int title_width = text_width(column_at(grid, i)->title);
         unwrapped[i] = widths[i] ? MAX(widths[i], title_width) : 0;
     }
-    if (total_width(grid, unwrapped, room) <= room)
+    if (total_width(grid, unwrapped, room) + room_for_spans(grid) <= room)
         memcpy(widths, unwrapped, count * sizeof *widths);
     return widths;
 }

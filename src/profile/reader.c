@@ -93,8 +93,10 @@ static size_t find_index(const void *rows, size_t count, size_t size, int64_t id
 {
     if (id == NO_NUMBER)
         return 0;
-    if ((uint64_t)id < count && id_at(rows, size, id) == id && id != 0)
-        return id; /* ids usually count from 1 without gaps */
+    /* Ids usually count from 1 without gaps, and then the row itself need not be touched. */
+    if (id > 0 && (uint64_t)id < count && id_at(rows, size, 1) == 1 &&
+        id_at(rows, size, count - 1) == (int64_t)count - 1)
+        return id;
     size_t low = 1, high = count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;

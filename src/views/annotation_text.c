@@ -9,7 +9,7 @@
 #include <inttypes.h>
 
 #define WIDE_PAGE 140
-#define PARTNER_WIDTH 32
+#define PARTNER_WIDTH 36
 /* In a file that the user did not name, lines with a smaller share of it are cold. */
 #define LINE_THRESHOLD 0.005
 /* A fold takes a line itself, so it must hide more than this many. */
@@ -136,9 +136,9 @@ static void add_line(const struct listing *listing, int64_t number,
     grid_span(grid, STYLE_PLAIN, "%s", source ? source : "");
     if (heat_of(line->measures, listing->excerpt->measures) < LINE_THRESHOLD)
         return;
-    add_aside(listing, STYLE_NAME, "        ← ", from);
-    add_aside(listing, STYLE_NAME, "        → ", to);
-    add_aside(listing, STYLE_DATA, "        · ", data);
+    add_aside(listing, STYLE_NAME, "  ← ", from);
+    add_aside(listing, STYLE_NAME, "  → ", to);
+    add_aside(listing, STYLE_DATA, "  · ", data);
 }
 
 static bool is_of_interest(const struct listing *listing, const struct annotated_line *line)

@@ -178,10 +178,10 @@ struct location_words location_words(const struct location *location, int width)
     g_autofree char *via = text_printable(location->via ? location->via : "");
     int room = width - (*where && *name ? 1 : 0) - (*via ? (int)strlen(" via ") : 0);
 
-    /* Each word gets what the others leave, and an equal share at the least. */
+    /* Each word gets what the others leave, and a fixed share at the least. */
     struct location_words words;
     int names = text_width(name) + text_width(via);
-    words.where = text_cut_start(where, MAX(room - names, *via ? room * 2 / 5 : room * 3 / 5));
+    words.where = text_cut_start(where, MAX(room - names, room * 3 / 5));
     room -= text_width(words.where);
     words.via = text_shorten_name(via, MAX(room - text_width(name), room / 2));
     words.name = text_shorten_name(name, room - text_width(words.via));

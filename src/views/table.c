@@ -219,21 +219,66 @@ struct sort_order {
     bool downwards;
 };
 
-static int compare_rows(const void *left, const void *right, void *context)
+/* Stands for a row while sorting. Its numbers settle nearly every comparison, which spares the
+ * cache misses of visiting the rows and their places. */
+struct sort_entry {
+    int64_t first;   /* the value sorted by, if that is a plain number; otherwise 0 */
+    int64_t rank;
+    uint64_t places; /* the identities of the places that the row's keys begin with */
+    const union cell *row;
+};
+
+static bool is_plain_number(enum column_type type)
+{
+    return type == COLUMN_INTEGER || type == COLUMN_COUNT || type == COLUMN_BYTES;
+}
+
+static struct sort_entry make_entry(const struct sort_order *order, const union cell *row)
+{
+    const struct table *table = order->table;
+    struct sort_entry entry = {.row = row};
+    if (is_plain_number(order->first.type))
+        entry.first = flat_cell(&order->first, row).number;
+    if (table->columns[table->rank].role == ROLE_MEASURE)
+        entry.rank = row[table->rank].number;
+    for (size_t i = 0; i < MIN(table->column_count, 2); i++) {
+        if (table->columns[i].type != COLUMN_PLACE || table->columns[i].role != ROLE_KEY)
+            break;
+        entry.places = entry.places << 32 | (row[i].location ? row[i].location->identity + 1 : 0);
+    }
+    return entry;
+}
+
+static int compare_entries(const void *left, const void *right, void *context)
 {
     const struct sort_order *order = context;
-    const struct table *table = order->table;
-    const union cell *a = left, *b = right;
-    int result =
-        compare_values(order->first.type, flat_cell(&order->first, a), flat_cell(&order->first, b));
+    const struct sort_entry *a = left, *b = right;
+    int result = is_plain_number(order->first.type)
+                     ? compare_numbers(a->first, b->first)
+                     : compare_values(order->first.type, flat_cell(&order->first, a->row),
+                                      flat_cell(&order->first, b->row));
     if (result)
         return order->downwards ? -result : result;
-    if (table->columns[table->rank].role == ROLE_MEASURE)
-        result = compare_numbers(b[table->rank].number, a[table->rank].number);
+    result = compare_numbers(b->rank, a->rank) ?: (a->places > b->places) - (a->places < b->places);
+    const struct table *table = order->table;
     for (size_t i = 0; !result && i < table->column_count; i++)
         if (table->columns[i].role == ROLE_KEY)
-            result = compare_values(table->columns[i].type, a[i], b[i]);
+            result = compare_values(table->columns[i].type, a->row[i], b->row[i]);
     return result;
+}
+
+static void sort_rows(struct table *table, struct sort_order *order)
+{
+    g_autofree struct sort_entry *entries = g_new(struct sort_entry, table->row_count);
+    for (size_t i = 0; i < table->row_count; i++)
+        entries[i] = make_entry(order, table_row(table, i));
+    g_qsort_with_data(entries, (int)table->row_count, sizeof *entries, compare_entries, order);
+
+    GArray *sorted = g_array_sized_new(FALSE, FALSE, sizeof(union cell), table->cells->len);
+    for (size_t i = 0; i < table->row_count; i++)
+        g_array_append_vals(sorted, entries[i].row, table->column_count);
+    g_array_unref(table->cells);
+    table->cells = sorted;
 }
 
 static bool find_flat_column(const struct table *table, const char *key, struct flat_column *found,
@@ -265,8 +310,7 @@ bool table_sort(struct table *table, const char *key, GError **error)
                       type == COLUMN_BYTES || type == COLUMN_REAL;
     if (order.first.role == ROLE_MEASURE)
         table->rank = order.first.column;
-    g_qsort_with_data(table->cells->data, (int)table->row_count,
-                      table->column_count * sizeof(union cell), compare_rows, &order);
+    sort_rows(table, &order);
     return true;
 }
 
