@@ -40,7 +40,9 @@ uint64_t *code_site_counts(const struct code *code)
         for (uint32_t i = 0; exit->runs && i < exit->form.accesses; i++)
             counts[code_block(code, exit->block)->first_site + i] += exit->runs;
     }
-    for (uint32_t id = 1; id < code->sites->len; id++)
-        counts[id] -= code_site(code, id)->skipped;
+    for (uint32_t id = 1; id < code->sites->len; id++) {
+        const struct site *site = code_site(code, id);
+        counts[id] = site->form.flags & ACCESS_PIECE ? 0 : counts[id] - site->skipped;
+    }
     return counts;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "debuginfo/binary.h"
+#include "engine/ownership.h"
 #include "profile/writer.h"
 
 /* One loading of a binary. It outlives its mapping, since places and blocks refer to it. */
@@ -12,6 +13,7 @@ struct module {
     uint64_t bias;
     uint32_t id; /* shared by all loadings of one file */
     bool is_program;
+    enum verdict verdict;
 };
 
 struct function {
@@ -27,11 +29,6 @@ struct place {
     uint32_t host;       /* the function that holds the machine code */
     uint32_t inlined_at; /* or 0 */
     uint32_t charged;    /* itself if own; the own line that inlined it, with a via; or 0 */
-};
-
-struct ownership {
-    char **own;     /* glob patterns or "all", null-terminated; or null */
-    char **not_own; /* likewise */
 };
 
 struct places;
@@ -60,6 +57,7 @@ const struct function *places_get_function(const struct places *places, uint32_t
 uint32_t places_count(const struct places *places); /* one more than the highest id */
 uint32_t places_function_count(const struct places *places);
 
+/* A null position asks about the module as a whole. */
 bool places_is_own(struct places *places, struct module *module,
                    const struct source_position *position);
 
