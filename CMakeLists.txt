@@ -45,7 +45,7 @@ add_executable(bandsaw ${cli_sources})
 target_link_libraries(bandsaw PRIVATE core)
 
 include(cmake/collector.cmake OPTIONAL)
-include(cmake/viewer.cmake OPTIONAL)
+include(cmake/viewer.cmake)
 
 include(cmake/install.cmake)
 

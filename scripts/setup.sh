@@ -12,9 +12,10 @@ bench_packages=(python3 time g++ bzip2 sqlite3 lua5.4 perl)
 test_packages=(git clang libclang-rt-dev clang-format clang-tidy shellcheck flake8 mypy
     node-typescript libcmocka-dev python3-pytest python3-pytest-xdist dpkg-dev file man-db
     qemu-user llvm gfortran libzydis-dev libc6-dbg chromium lcov graphviz lld mold dwz libjemalloc-dev
-    "${bench_packages[@]}")
+    chromium-driver python3-selenium "${bench_packages[@]}")
 
 command -v rustc >/dev/null || test_packages+=(rustc)
+command -v npm >/dev/null || test_packages+=(npm)
 
 # An x86-64 host also builds for AArch64, and runs the result under QEMU.
 arm64=$PWD/build/arm64

@@ -1,0 +1,134 @@
+#include "viewer/tables.h"
+
+#include "viewer/ends.h"
+#include "views/flow.h"
+
+#define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define FLOW_KEYS "writer_place", "reader_place", "bytes", "unique_bytes"
+#define ACCESS_KEYS "reads", "writes", "bytes_read", "bytes_written"
+#define ALIGN_KEYS                                                                                 \
+    "access", "size", "alignment", "misaligned", "count", "misaligned_count", "line_splits",       \
+        "page_splits"
+#define DATA_MISS_KEYS "d1_read_misses", "d1_write_misses", "ll_read_misses", "ll_write_misses"
+#define MISS_KEYS DATA_MISS_KEYS, "i1_misses", "ll_instruction_misses", "cycles"
+
+struct job {
+    struct encoder *encoder;
+    json_object *tables;
+    size_t room; /* in bytes, for the present table */
+};
+
+struct page_table {
+    const char *view, *by;
+    /* Its claim on the room that the tables before it have left. */
+    unsigned share;
+    const char *const *keys;
+    /* An analysis that it needs beside the view's own, or null. */
+    const char *analysis;
+    /* Adjusts the report's table before it is encoded; may be null. */
+    void (*prepare)(struct report *report);
+    /* Adds the tables that derive from this one, of which the page holds some rows; may be null. */
+    void (*derive)(struct job *job, const struct report *report, size_t held);
+};
+
+static void add_derived(struct job *job, const char *name, struct table *table,
+                        const char *const *keys, size_t limit)
+{
+    json_object_object_add(job->tables, name, encode_table(job->encoder, table, keys, limit, NULL));
+    table_destroy(table);
+}
+
+/* The ends are never cut, since remainders depend on them. */
+static void derive_from_flows(struct job *job, const struct report *report, size_t held)
+{
+    add_derived(job, "flow/ends", flow_ends(report->table, held),
+                KEYS("place", "in", "in_local", "out", "out_local"), SIZE_MAX);
+    if (profile_has_analysis(report->query->profile, "data"))
+        add_derived(job, "flow/data", flow_carriers(report, held),
+                    KEYS("writer_place", "reader_place", "object"),
+                    job->encoder->size + job->room / 3);
+}
+
+static const struct page_table page_tables[] = {
+    {"flow", "line", 24, .keys = KEYS(FLOW_KEYS), .derive = derive_from_flows},
+    {"flow", "thread", 1, .keys = KEYS("writer_thread", "reader_thread", "bytes", "unique_bytes")},
+    {"flow", "file", 2, .keys = KEYS(FLOW_KEYS)},
+    {"flow", "function", 5, .keys = KEYS(FLOW_KEYS)},
+    {"lines", "file", 1, .keys = KEYS("place", "instructions", ACCESS_KEYS)},
+    {"lines", "function", 3, .keys = KEYS("place", "instructions", ACCESS_KEYS)},
+    {"lines", "line", 8, .keys = KEYS("place", "executions", "instructions", ACCESS_KEYS)},
+    {"calls", "function", 4,
+     .keys = KEYS("place", "calls", "instructions", "inclusive_instructions")},
+    {"calls", "arc", 8,
+     .keys = KEYS("caller_place", "callee_place", "place", "calls", "instructions")},
+    {"align", "size", 1, .keys = KEYS(ALIGN_KEYS)},
+    {"align", "line", 6, .keys = KEYS("place", ALIGN_KEYS)},
+    {"cache", "file", 1, .keys = KEYS("place", MISS_KEYS)},
+    {"cache", "function", 2, .keys = KEYS("place", MISS_KEYS)},
+    {"cache", "line", 4, .keys = KEYS("place", MISS_KEYS)},
+    {"cache", "object", 2, .keys = KEYS("object", MISS_KEYS), .analysis = "data"},
+    {"cache", "field", 2, .keys = KEYS("object", "member", DATA_MISS_KEYS), .analysis = "data"},
+    {"copies", "line", 2,
+     .keys = KEYS("place", "bytes_copied", "dead_bytes", "recopied_bytes", "source_place",
+                  "reader_place")},
+    {"dead", "line", 3, .keys = KEYS("place", "bytes_written", "dead_bytes", "left_at_exit")},
+    {"data", "object", 8, .keys = KEYS("object", "blocks", "peak_bytes", ACCESS_KEYS)},
+    {"data", "line", 10, .keys = KEYS("place", "object", "member", "stride", ACCESS_KEYS)},
+};
+
+static json_object *encode_totals(const struct report *report)
+{
+    json_object *totals = json_object_new_object();
+    for (size_t i = 0; i < report->totals->len; i++) {
+        const struct total *total = &g_array_index(report->totals, struct total, i);
+        if (total->type == COLUMN_COUNT || total->type == COLUMN_BYTES)
+            json_object_object_add(totals, total->key,
+                                   json_object_new_int64(report_total(report, total->key)));
+    }
+    return totals;
+}
+
+static bool add_table(struct job *job, const struct page_table *wanted, GError **error)
+{
+    struct encoder *encoder = job->encoder;
+    const struct profile *profile = encoder->query->profile;
+    g_autofree char *name = g_strdup_printf("%s/%s", wanted->view, wanted->by);
+    g_autoptr(GError) off = NULL;
+    const struct view *view = view_find(wanted->view, &off);
+    if (!view || !require_analysis(profile, view->analysis, "This view", &off) ||
+        (wanted->analysis && !require_analysis(profile, wanted->analysis, "This view", &off))) {
+        json_object_object_add(job->tables, name, encode_text(encoder, off->message));
+        return true;
+    }
+
+    g_autoptr(Report) report = view_run(view, encoder->query, wanted->by, error);
+    if (!report)
+        return false;
+    if (wanted->prepare)
+        wanted->prepare(report);
+    size_t held;
+    json_object *table =
+        encode_table(encoder, report->table, wanted->keys, encoder->size + job->room, &held);
+    json_object_object_add(table, "totals", encode_totals(report));
+    json_object_object_add(table, "notes", encode_sentences(encoder, report->notes));
+    json_object_object_add(job->tables, name, table);
+    if (wanted->derive)
+        wanted->derive(job, report, held);
+    return true;
+}
+
+json_object *encode_tables(struct encoder *encoder, size_t budget, GError **error)
+{
+    g_autoptr(json_object) tables = json_object_new_object();
+    size_t end = encoder->size + budget, shares = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(page_tables); i++)
+        shares += page_tables[i].share;
+    for (size_t i = 0; i < G_N_ELEMENTS(page_tables); i++) {
+        size_t room = (end - MIN(encoder->size, end)) * page_tables[i].share / shares;
+        shares -= page_tables[i].share;
+        struct job job = {encoder, tables, room};
+        if (!add_table(&job, &page_tables[i], error))
+            return NULL;
+    }
+    return g_steal_pointer(&tables);
+}

@@ -1,0 +1,245 @@
+// The struct heat map: a type's members as a list, and its bytes as a picture.
+
+import { groupBy, range } from "../collections";
+import { type Child, classes, div, html, span } from "../dom";
+import type { Member } from "../model";
+import { counted, formatBrief, formatCount, formatShare, greatest, sum } from "../numbers";
+import { go, href, state } from "../state";
+import { heat } from "../widgets";
+
+const LINE_BYTES = 64;
+const MOST_CACHE_LINES = 24;
+
+export interface MemberUse {
+  member: Member;
+  reads: number;
+  writes: number;
+  /** Not 0 for a member that is only ever reached by a wider access to the one before it. */
+  bytes: number;
+  /** Undefined if the cache was not simulated. */
+  misses?: number;
+}
+
+export interface Layout {
+  /** In order of offset, with those that were never used. */
+  uses: MemberUse[];
+  /** Of the type; null for raw offsets, between which nothing is known. */
+  size: number | null;
+  /** All accesses, including those that belong to no member. */
+  reads: number;
+  writes: number;
+}
+
+/** Bytes between members. */
+interface Hole {
+  offset: number;
+  size: number;
+}
+
+export const accessesOf = (use: { reads: number; writes: number }) => use.reads + use.writes;
+
+export function memberName({ name, offset }: Member): string {
+  return name ?? `+${offset}`;
+}
+
+function isSelected(member: Member): boolean {
+  return state().member === String(member.id);
+}
+
+function toggling(member: Member) {
+  return { member: isSelected(member) ? undefined : String(member.id) };
+}
+
+function holesOf({ uses, size }: Layout): Hole[] {
+  if (size === null) return [];
+  const holes: Hole[] = [];
+  let end = 0;
+  for (const { offset, size: length } of [
+    ...uses.map((use) => use.member),
+    { offset: size, size: 0 },
+  ]) {
+    if (offset > end) holes.push({ offset: end, size: offset - end });
+    end = Math.max(end, offset + length);
+  }
+  return holes;
+}
+
+function numberCell(amount: number | undefined, key?: string): Child {
+  const attributes = { class: classes({ number: true, faint: !amount }), "data-key": key };
+  return html("td", { ...attributes, "data-value": amount }, formatCount(amount ?? 0));
+}
+
+/** The members as they are declared, nested, with their counts. */
+export function declaration(layout: Layout): Child {
+  const { uses } = layout;
+  const most = greatest(uses, accessesOf);
+  const hasMisses = uses.some((use) => use.misses !== undefined);
+  const indented = (depth: number, ...content: Child[]) =>
+    html("td", { class: "elastic member", style: `--depth: ${depth}` }, content);
+  const blanks = (count: number) => range(count).map(() => html("td", {}));
+  const countColumns = hasMisses ? 3 : 2;
+
+  let scopes: string[] = [];
+  const memberRows = (use: MemberUse) => {
+    const { member } = use;
+    const path = memberName(member).split(".");
+    const outer = path.slice(0, -1);
+    const shared = outer.findIndex((scope, depth) => scopes[depth] !== scope);
+    scopes = outer;
+    const openings = outer.map(
+      (scope, depth) =>
+        shared >= 0 &&
+        depth >= shared &&
+        html(
+          "tr",
+          {},
+          blanks(2),
+          indented(depth, span("faint", `${scope}:`)),
+          blanks(countColumns),
+        ),
+    );
+    const used = use.bytes > 0;
+    const attributes = {
+      class: classes({ selectable: true, selected: isSelected(member), faint: !used }),
+      title: `${member.type_name ?? ""} ${memberName(member)}`,
+      onclick: () => go(toggling(member)),
+    };
+    const row = html(
+      "tr",
+      attributes,
+      numberCell(member.offset),
+      numberCell(member.size),
+      indented(
+        outer.length,
+        html("span", {
+          class: `swatch ${used ? "heat" : "untouched"}`,
+          style: heat(accessesOf(use), most),
+        }),
+        span("name", path.at(-1)),
+        span("faint", member.type_name),
+      ),
+      numberCell(use.reads, "reads"),
+      numberCell(use.writes, "writes"),
+      hasMisses && numberCell(use.misses, "misses"),
+    );
+    return [openings, row];
+  };
+  const holeRow = ({ offset, size }: Hole) =>
+    html(
+      "tr",
+      { class: "faint" },
+      numberCell(offset),
+      numberCell(size),
+      indented(0, span("swatch padding"), "padding"),
+      blanks(countColumns),
+    );
+  const rows = [
+    ...uses.map((use) => ({ offset: use.member.offset, content: memberRows(use) })),
+    ...holesOf(layout).map((hole) => ({ offset: hole.offset, content: holeRow(hole) })),
+  ].sort((a, b) => a.offset - b.offset);
+
+  const reads = layout.reads - sum(uses, (use) => use.reads);
+  const writes = layout.writes - sum(uses, (use) => use.writes);
+  const unattributed = html(
+    "tr",
+    { class: "remainder" },
+    blanks(2),
+    indented(0, `Unattributed: ${formatShare(reads + writes, accessesOf(layout))}`),
+    numberCell(reads, "reads"),
+    numberCell(writes, "writes"),
+    blanks(countColumns - 2),
+  );
+  const titles = [
+    "Offset",
+    "Size",
+    "Member",
+    "Reads",
+    "Writes",
+    ...(hasMisses ? ["D1 misses"] : []),
+  ];
+  const heading = (title: string) => html("th", { class: title !== "Member" && "number" }, title);
+  return html(
+    "div",
+    { class: "table", "data-scroll": `members ${state().object ?? ""}` },
+    html(
+      "table",
+      { "data-name": "members" },
+      html("thead", {}, html("tr", {}, titles.map(heading))),
+      html(
+        "tbody",
+        {},
+        rows.map((row) => row.content),
+      ),
+      html("tfoot", {}, unattributed),
+    ),
+  );
+}
+
+/** The bytes of one element, a cache line to a row. Of a large type, the busiest lines. */
+export function byteMap(layout: Layout): Child {
+  const { uses } = layout;
+  const most = greatest(uses, accessesOf);
+  const end = layout.size ?? greatest(uses, ({ member }) => member.offset + member.size);
+  const width = Math.min(end, LINE_BYTES);
+  const lineOf = (offset: number) => Math.floor(offset / LINE_BYTES);
+  const busiest = [...groupBy(uses, ({ member }) => lineOf(member.offset))]
+    .sort(([, a], [, b]) => sum(b, accessesOf) - sum(a, accessesOf))
+    .map(([line]) => line);
+  const lineCount = Math.ceil(end / LINE_BYTES);
+  const lines =
+    lineCount <= MOST_CACHE_LINES
+      ? range(lineCount)
+      : busiest.slice(0, MOST_CACHE_LINES).sort((a, b) => a - b);
+
+  const position = ({ offset, size }: Hole, line: number) => {
+    const first = Math.max(offset - line * LINE_BYTES, 0);
+    const last = Math.min(offset + size - line * LINE_BYTES, width);
+    return (
+      last > first && `left: ${(100 * first) / width}%; width: ${(100 * (last - first)) / width}%`
+    );
+  };
+  const block = (use: MemberUse, line: number) => {
+    const { member } = use;
+    const place = position(member, line);
+    const accesses = accessesOf(use);
+    const attributes = {
+      class: classes({ heat: use.bytes, untouched: !use.bytes, selected: isSelected(member) }),
+      style: `${place || ""}; ${heat(accesses, most)}`,
+      href: href(toggling(member)),
+      title: `${memberName(member)}: ${counted(use.reads, "read")}, ${counted(use.writes, "write")}`,
+      "data-focus": `member ${member.id} ${line}`,
+    };
+    const name = span("name", memberName(member).split(".").at(-1));
+    return (
+      place &&
+      html("a", attributes, name, span("where", use.bytes ? formatBrief(accesses) : "unused"))
+    );
+  };
+  // The members of a union overlap: the busiest is drawn last.
+  const coldestFirst = [...uses].sort((a, b) => accessesOf(a) - accessesOf(b));
+  const holes = holesOf(layout);
+  const cacheLine = (line: number) => [
+    span("offset", String(line * LINE_BYTES)),
+    div(
+      "bytes",
+      holes.map((hole) => {
+        const style = position(hole, line);
+        return style && html("span", { class: "padding", style, title: "padding" });
+      }),
+      coldestFirst.map((use) => block(use, line)),
+    ),
+  ];
+  const tick = width > 16 ? 8 : width > 8 ? 4 : 1;
+  const ticks = range(Math.ceil(width / tick)).map((index) =>
+    html("span", { style: `left: ${(100 * index * tick) / width}%` }, `+${index * tick}`),
+  );
+  const omitted = lineCount - lines.length;
+  return html(
+    "div",
+    { class: classes({ "byte-map": true, dense: lines.length > 4 }) },
+    span(""),
+    div("ticks", ticks),
+    lines.map(cacheLine),
+    omitted > 0 && [span(""), span("aside", `${counted(omitted, "quieter cache line")} left out`)],
+  );
+}
