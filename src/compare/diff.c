@@ -41,7 +41,7 @@ static void pair_totals(struct comparison *comparison)
     const GArray *news = comparison->reports[SIDE_NEW]->totals;
     for (size_t i = 0; i < news->len; i++) {
         const struct total *new = &g_array_index(news, struct total, i);
-        if ((new->type != COLUMN_COUNT &&new->type != COLUMN_BYTES) ||
+        if ((new->type != COLUMN_COUNT && new->type != COLUMN_BYTES) ||
             new->value.number == NO_NUMBER)
             continue;
         for (size_t j = 0; j < olds->len; j++) {

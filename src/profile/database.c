@@ -10,11 +10,15 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
-/* Checking a real profile takes a few thousand of SQLite's steps. */
-#define CHECK_STEP_LIMIT 1000000
+/* A statement takes about one of SQLite's steps for each value that it reads, and a value takes at
+ * least a byte. Pages that point to each other many times over would yield rows for years. */
+#define STEPS_PER_BYTE 4
+#define SPARE_STEPS 100000
 
 bool fail_damaged(GError **error, const char *path, const char *reason)
 {
+    if (g_str_equal(reason, sqlite3_errstr(SQLITE_INTERRUPT)))
+        reason = "a table has more rows than the file can hold";
     return fail(error, "%s is damaged or truncated (%s); copy or record it again", path, reason);
 }
 
@@ -90,17 +94,22 @@ static char *describe_schema(sqlite3 *database)
     return g_string_free(text, status != SQLITE_OK);
 }
 
+static void *describe_our_schema(void *unused)
+{
+    g_autoptr(sqlite3) model = NULL;
+    sqlite3_open(":memory:", &model);
+    sqlite3_exec(model, profile_schema(), NULL, NULL, NULL);
+    return describe_schema(model);
+}
+
 static bool check_schema(sqlite3 *database, const char *path, GError **error)
 {
     g_autofree char *found = describe_schema(database);
     if (!found)
         return fail_sqlite(error, path, database);
 
-    g_autoptr(sqlite3) model = NULL;
-    sqlite3_open(":memory:", &model);
-    sqlite3_exec(model, profile_schema(), NULL, NULL, NULL);
-    g_autofree char *expected = describe_schema(model);
-    if (g_strcmp0(found, expected) != 0)
+    static GOnce expected = G_ONCE_INIT;
+    if (g_strcmp0(found, g_once(&expected, describe_our_schema, NULL)) != 0)
         return fail(error,
                     "%s does not have the schema of a profile, so it is not safe to read; it was "
                     "altered, or recorded by another build of Bandsaw: record it again",
@@ -136,9 +145,10 @@ struct sqlite3 *profile_open_database(const char *path, GError **error)
     sqlite3_db_config(database, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
     sqlite3_exec(database, "PRAGMA cell_size_check = ON", NULL, NULL, NULL);
 
-    sqlite3_progress_handler(database, CHECK_STEP_LIMIT, give_up, NULL);
+    /* SQLite counts for each statement, in an int: a file too big for that has no limit. */
+    if (size < (INT_MAX - SPARE_STEPS) / STEPS_PER_BYTE)
+        sqlite3_progress_handler(database, (int)size * STEPS_PER_BYTE + SPARE_STEPS, give_up, NULL);
     if (!check_header(database, path, size, error) || !check_schema(database, path, error))
         return NULL;
-    sqlite3_progress_handler(database, 0, NULL, NULL);
     return g_steal_pointer(&database);
 }

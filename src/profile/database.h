@@ -4,7 +4,8 @@
 #include "base/error.h"
 
 /* A read-only, defensive connection to a whole file of our version whose schema is exactly ours,
- * so it has no views, triggers or virtual tables. Close it with sqlite3_close(). */
+ * so it has no views, triggers or virtual tables. A statement that reads far more than the file can
+ * hold is interrupted. Close it with sqlite3_close(). */
 struct sqlite3 *profile_open_database(const char *path, GError **error);
 
 /* Sets the error for a profile that SQLite cannot read, and returns false. */

@@ -2,17 +2,13 @@
 
 #include <sqlite3.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Files that agree in this many last components are shown with their whole path. */
 #define SHORT_PATH_COMPONENTS 6
-/* A row takes at least a cell pointer, a length, an id and a record header. */
-#define SMALLEST_ROW_SIZE 5
 
 struct scan {
     struct profile *profile;
     sqlite3_stmt *statement;
-    int64_t rows_left;
     bool on_row; /* off a row, every column is unknown */
 };
 
@@ -31,7 +27,6 @@ struct scan *profile_scan(struct profile *profile, const char *select)
 {
     struct scan *scan = g_new0(struct scan, 1);
     scan->profile = profile;
-    scan->rows_left = profile->file_size / SMALLEST_ROW_SIZE;
     if (sqlite3_prepare_v2(profile->database, select, -1, &scan->statement, NULL) != SQLITE_OK)
         note_damage(profile, sqlite3_errmsg(profile->database));
     return scan;
@@ -48,9 +43,6 @@ void scan_destroy(struct scan *scan)
 bool scan_next(struct scan *scan)
 {
     scan->on_row = false;
-    /* Pages that point to each other many times over would yield rows for years. */
-    if (scan->rows_left-- == 0)
-        note_damage(scan->profile, "a table has more rows than the file can hold");
     if (scan->profile->damage)
         return false;
     int status = sqlite3_step(scan->statement);
@@ -369,8 +361,6 @@ struct profile *profile_open(const char *path, GError **error)
     profile->path = g_strdup(path);
     profile->database = database;
     profile->sources = g_hash_table_new_full(NULL, NULL, NULL, free_source);
-    struct stat status;
-    profile->file_size = stat(path, &status) == 0 ? status.st_size : 0;
 
     load_settings(profile);
     LOAD(processes, process, "pid, parent_pid, command, architecture, threads, complete, note");

@@ -121,7 +121,6 @@ typedef struct profile {
         place_count, type_count, field_count, object_count;
 
     struct sqlite3 *database;
-    int64_t file_size;
     char *damage;        /* SQLite's first complaint */
     GHashTable *sources; /* the lines of the files asked for so far */
 } Profile;
