@@ -52,7 +52,7 @@ void binary_close(struct binary *binary)
 {
     if (!binary)
         return;
-    g_clear_pointer(&binary->places, places_destroy);
+    g_clear_pointer(&binary->places, binary_places_destroy);
     g_clear_pointer(&binary->functions, functions_destroy);
     g_clear_pointer(&binary->units, units_destroy);
     g_clear_pointer(&binary->unwind, unwind_destroy);

@@ -48,7 +48,7 @@ static struct places *get_places(struct binary *binary)
     return binary->places;
 }
 
-void places_destroy(struct places *places)
+void binary_places_destroy(struct places *places)
 {
     g_hash_table_unref(places->by_start);
     g_hash_table_unref(places->positions);

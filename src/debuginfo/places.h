@@ -6,4 +6,4 @@
 
 struct places;
 
-void places_destroy(struct places *places);
+void binary_places_destroy(struct places *places);
