@@ -6,7 +6,7 @@
 #define PENDING __attribute__((weak))
 
 extern const struct analysis_kind flow_analysis;
-PENDING extern const struct analysis_kind counts_analysis;
+extern const struct analysis_kind counts_analysis;
 PENDING extern const struct analysis_kind data_analysis;
 PENDING extern const struct analysis_kind align_analysis;
 PENDING extern const struct analysis_kind cache_analysis;

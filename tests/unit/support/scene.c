@@ -43,6 +43,7 @@ struct scene *scene_create(void)
         .is_first = true,
         .places = places_create(&ownership),
         .uses = g_array_set_size(g_array_new(false, true, sizeof(struct data_use)), 1),
+        .messages = g_queue_new(),
     };
     code_init(&scene->process.code);
     scene->module = places_add_module(scene->process.places, "/scene/program", NULL, 0, true);
@@ -93,6 +94,7 @@ void scene_destroy(struct scene *scene)
     places_destroy(scene->process.places);
     code_deinit(&scene->process.code);
     g_array_unref(scene->process.uses);
+    g_queue_free_full(scene->process.messages, g_free);
     g_ptr_array_unref(scene->analyses);
     g_ptr_array_unref(scene->names);
     g_hash_table_unref(scene->settings.options);
@@ -293,6 +295,7 @@ void scene_transfer(struct scene *scene, uint32_t actor, uint64_t address, uint1
     scene_flush(scene);
     scene_access(scene, 0, actor, address, shape);
     scene->pending->batch.by_kernel = true;
+    scene->pending->batch.kernel_place = actor_place(actor);
     scene_flush(scene);
 }
 
