@@ -16,16 +16,24 @@ static int character_width(const char *character)
 
 char *text_printable(const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    GString *out = g_string_new(NULL);
+    int column = 0;
+    while (g_ascii_isprint(text[column]))
+        column++;
+    if (!text[column])
+        return g_strdup(text);
+
+    GString *out = g_string_new_len(text, column);
+    g_autofree char *valid = g_utf8_make_valid(text + column, -1);
     for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
+        size_t before = out->len;
         gunichar code = g_utf8_get_char(c);
         if (code == '\t')
-            g_string_append_len(out, "    ", (gssize)(TAB_STOP - out->len % TAB_STOP));
+            g_string_append_len(out, "    ", TAB_STOP - column % TAB_STOP);
         else if (!g_unichar_isprint(code)) /* includes the marks that reorder a line */
             g_string_append_printf(out, code < 0x100 ? "\\x%02x" : "\\u%04x", code);
         else
             g_string_append_unichar(out, code);
+        column += text_width(out->str + before);
     }
     return g_string_free(out, FALSE);
 }

@@ -5,6 +5,7 @@
 
 /* Files that agree in this many last components are shown with their whole path. */
 #define SHORT_PATH_COMPONENTS 6
+#define BYTE_ORDER_MARK "\ufeff"
 
 struct scan {
     struct profile *profile;
@@ -416,7 +417,8 @@ static GPtrArray *load_source(struct profile *profile, const struct profile_file
         return NULL;
     g_autofree char *text = g_utf8_make_valid(bytes, sqlite3_column_bytes(scan->statement, 0));
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
-    for (char *rest = text; rest && *rest;) {
+    size_t mark = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+    for (char *rest = text + mark; rest && *rest;) {
         const char *line = strsep(&rest, "\n");
         g_ptr_array_add(lines, g_strndup(line, strlen(line) - g_str_has_suffix(line, "\r")));
     }
