@@ -4,8 +4,7 @@
 
 int sample_directory_enter(void **state)
 {
-    g_autofree char *sources = g_canonicalize_filename("../../../programs/debuginfo", __FILE__);
-    g_setenv("S", sources, true);
+    g_setenv("S", TEST_PROGRAMS "/debuginfo", true);
     *state = g_dir_make_tmp("bandsaw-debuginfo-XXXXXX", NULL);
     return *state ? g_chdir(*state) : -1;
 }
