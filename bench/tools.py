@@ -62,6 +62,8 @@ _FORMATS = "callgrind cachegrind cachegrind-data lcov dot".split()
 READERS = [
     *(_reader(f"report {view} -i all.data") for view in _VIEWS),
     *(_reader(f"export --format {name} -i all.data -o exported") for name in _FORMATS),
+    _reader("report flow --format json -i all.data"),
+    _reader("report lines --format csv -i all.data"),
     _reader("view --no-open -i all.data -o page.html"),
-    _reader("diff all.data all.data"),
+    *(_reader(f"diff {view} all.data all.data") for view in _VIEWS),
 ]
