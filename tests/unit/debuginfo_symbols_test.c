@@ -155,8 +155,11 @@ static void the_c_library_has_its_public_names(void **state)
     struct binary *binary = sample_open(library.dli_fname);
     assert_string_equal(binary_soname(binary), "libc.so.6");
 
-    g_auto(GStrv) mapping =
-        shell_lines("awk '/r-xp.*libc.so.6/ { print $1; print $3 }' /proc/$PPID/maps");
+    /* Under QEMU, another process would see the emulator's mappings. */
+    g_autofree char *maps = NULL;
+    assert_true(g_file_get_contents("/proc/self/maps", &maps, NULL, NULL));
+    assert_true(g_file_set_contents("maps", maps, -1, NULL));
+    g_auto(GStrv) mapping = shell_lines("awk '/r-xp.*libc.so.6/ { print $1; print $3 }' maps");
     uint64_t bias = 0;
     assert_true(binary_bias(binary, hex(mapping[0]), hex(mapping[1]), &bias));
     assert_int_equal(bias, (uintptr_t)library.dli_fbase);
