@@ -35,23 +35,26 @@ static void comparison_destroy(void *data)
     g_free(comparison);
 }
 
+static bool is_known_amount(const struct total *total)
+{
+    return (total->type == COLUMN_COUNT || total->type == COLUMN_BYTES) &&
+           total->value.number != NO_NUMBER;
+}
+
 static void pair_totals(struct comparison *comparison)
 {
     const GArray *olds = comparison->reports[SIDE_OLD]->totals;
     const GArray *news = comparison->reports[SIDE_NEW]->totals;
-    for (size_t i = 0; i < news->len; i++) {
-        const struct total *new = &g_array_index(news, struct total, i);
-        if ((new->type != COLUMN_COUNT && new->type != COLUMN_BYTES) ||
-            new->value.number == NO_NUMBER)
-            continue;
+    for (size_t i = 0; i < news->len; i++)
         for (size_t j = 0; j < olds->len; j++) {
-            const struct total *old = &g_array_index(olds, struct total, j);
+            const struct total *after = &g_array_index(news, struct total, i);
+            const struct total *before = &g_array_index(olds, struct total, j);
             struct compared_total total = {
-                new->key, new->type, {old->value.number, new->value.number}};
-            if (g_str_equal(old->key, new->key) && old->value.number != NO_NUMBER)
+                after->key, after->type, {before->value.number, after->value.number}};
+            if (g_str_equal(before->key, after->key) && is_known_amount(before) &&
+                is_known_amount(after))
                 g_array_append_val(comparison->totals, total);
         }
-    }
 }
 
 static bool compare_view(struct diff *diff, const struct view *view, const char *const *paths,
