@@ -204,8 +204,7 @@ static void set_width(struct operands *operands, int size)
     operands->count = 1;
 }
 
-/* Which parts xsave and xrstor move depends on a mask. The header, which they always move, is the
- * access, and the other parts are extra bytes. */
+/* Which parts xsave and xrstor move depends on a mask; the header they always move. */
 static void correct_extended_state(struct operands *operands, bool saves)
 {
     enum { X87_SIZE = 160, MXCSR_START = 24, MXCSR_END = 32, HEADER_SIZE = 64 };
@@ -215,9 +214,7 @@ static void correct_extended_state(struct operands *operands, bool saves)
     operands_merge(operands);
     for (int i = 0; i < operands->count; i++) {
         struct piece *piece = &operands->pieces[i];
-        if (piece->guard)
-            piece->form.flags |= ACCESS_EXTRA;
-        else
+        if (!piece->guard)
             piece->form.size = saves ? 8 : HEADER_SIZE;
         if (piece->form.size == X87_SIZE) {
             struct piece *registers = &operands->pieces[operands->count++];
@@ -229,14 +226,29 @@ static void correct_extended_state(struct operands *operands, bool saves)
     }
 }
 
+/* The operand is one hollow access, and the parts that are moved are mere pieces. */
 static void correct_state(const struct encoding *encoding, struct operands *operands)
 {
-    enum { FXSAVE, FXRSTOR, XSAVE = 4, XRSTOR, LEGACY_SIZE = 416 };
+    enum { FXSAVE, FXRSTOR, XSAVE = 4, XRSTOR };
+    enum { LEGACY_USED = 416, LEGACY_SIZE = 512, EXTENDED_SIZE = 832 };
     int operation = *encoding->modrm >> 3 & 7;
     if (operation == FXSAVE || operation == FXRSTOR)
-        set_width(operands, LEGACY_SIZE);
+        set_width(operands, LEGACY_USED);
     else if (operation == XSAVE || operation == XRSTOR)
         correct_extended_state(operands, operation == XSAVE);
+    else
+        return;
+    struct piece whole = operands->pieces[0];
+    for (int i = operands->count++; i > 0; i--) {
+        struct piece *piece = &operands->pieces[i];
+        *piece = piece[-1];
+        piece->form.flags |= ACCESS_PIECE;
+        whole.address.offset = VG_MIN(whole.address.offset, piece->address.offset);
+    }
+    whole.guard = NULL;
+    whole.form.flags |= ACCESS_HOLLOW;
+    whole.form.size = operation < XSAVE ? LEGACY_SIZE : EXTENDED_SIZE;
+    operands->pieces[0] = whole;
 }
 
 static void correct_pieces(const struct encoding *encoding, struct operands *operands)

@@ -176,13 +176,9 @@ void output_before_fork(void)
 {
     close_endpoint(&for_child);
     output_event(EVENT_FORK, NULL, 0, NULL);
-    output_flush();
-    channel_store(channel->collector_asleep, 0);
-    while (output_is_open() && for_child.socket < 0) {
-        wake_engine();
-        if (output_is_open())
-            receive();
-    }
+    output_await_reply();
+    while (output_is_open() && for_child.socket < 0)
+        receive();
 }
 
 void output_after_fork(bool is_child)

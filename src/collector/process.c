@@ -104,6 +104,7 @@ void process_end(Int status)
 static void before_fork(ThreadId thread)
 {
     threads_announce(thread);
+    mappings_pause();
     output_before_fork();
 }
 

@@ -127,7 +127,7 @@ static bool is_false_write(const struct system_call *call, Addr address)
 static void has_written(CorePart part, ThreadId thread, Addr address, SizeT size)
 {
     if (part == Vg_CoreSignal)
-        send_transfer(address, size, true, "signal");
+        send_transfer(address, size, true, "");
     else if (part == Vg_CoreSysCall && !is_false_write(&pending_call(thread)->call, address))
         hold(thread, NULL, address, size, true);
 }

@@ -171,7 +171,7 @@ struct transfer_event {
     uint64_t address;
     uint64_t size;
     uint64_t is_write;
-    char via[]; /* the system call's name */
+    char via[]; /* the system call's name; empty for a signal frame */
 };
 
 enum mapping_kind {
