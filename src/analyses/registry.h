@@ -9,5 +9,5 @@ extern const struct analysis_kind flow_analysis;
 extern const struct analysis_kind counts_analysis;
 PENDING extern const struct analysis_kind data_analysis;
 extern const struct analysis_kind align_analysis;
-PENDING extern const struct analysis_kind cache_analysis;
+extern const struct analysis_kind cache_analysis;
 PENDING extern const struct analysis_kind transfer_analysis;
