@@ -1,9 +1,12 @@
 /* bandsaw annotate. */
 #include "cli/commands.h"
 #include "cli/options.h"
+#include "profile/clock.h"
 #include "views/annotation.h"
 
 #define DEFAULT_CONTEXT 3
+
+static const struct view_option clock_options[] = {CLOCK_OPTIONS, {0}};
 
 static bool run_annotate(int argc, char **argv, GError **error)
 {
@@ -24,6 +27,7 @@ static bool run_annotate(int argc, char **argv, GError **error)
         entries);
     options_add_input(context, &path);
     options_add_selection(context, &selection, OPTIONS_FILTER | OPTIONS_TOP);
+    options_add_own(context, clock_options);
     if (!options_parse(context, &argc, &argv, error))
         return false;
     if (lines_around < 0)

@@ -97,16 +97,18 @@ static GArray *gather_flows(struct annotation *annotation)
     return flows;
 }
 
-static void gather_misses(struct annotation *annotation)
+static void gather_misses(struct annotation *annotation, const struct clock_weights *weights)
 {
     struct query *query = annotation->query;
-    g_autoptr(Scan) scan =
-        profile_scan(query->profile, "SELECT part, place, " MISS_COLUMNS " FROM cache_misses");
+    g_autoptr(Scan) scan = profile_scan(
+        query->profile, "SELECT part, place, instructions, " MISS_COLUMNS " FROM cache_misses");
     for (const struct profile_place *place; (place = next_place(query, scan));) {
         struct misses misses = {0};
-        misses_add_scan(&misses, scan, 2);
+        misses_add_scan(&misses, scan, 3);
         charge(annotation, place, LINE_FIRST_LEVEL_MISSES, misses_first_level(&misses));
         charge(annotation, place, LINE_LAST_LEVEL_MISSES, misses_last_level(&misses));
+        charge(annotation, place, LINE_CYCLES,
+               modelled_cycles(weights, scan_count(scan, 2), &misses));
     }
 }
 
@@ -343,6 +345,9 @@ struct annotation *annotation_create(struct query *query, char *const *globs, GE
         !profile_has_analysis(profile, "cache") &&
         !require_analysis(profile, "counts", "annotate", error))
         return NULL;
+    struct clock_weights weights;
+    if (!query_clock_weights(query, &weights, error))
+        return NULL;
     g_autoptr(Annotation) annotation = g_new0(struct annotation, 1);
     annotation->query = query;
     annotation->excerpts = g_ptr_array_new_with_free_func(free_excerpt);
@@ -350,7 +355,7 @@ struct annotation *annotation_create(struct query *query, char *const *globs, GE
     annotation->lines_by_place = g_new0(struct annotated_line *, profile->place_count);
 
     gather_counts(annotation);
-    gather_misses(annotation);
+    gather_misses(annotation, &weights);
     name_data(annotation);
     g_autoptr(GArray) flows = gather_flows(annotation);
     if (!profile_check(profile, error) || !choose_excerpts(annotation, globs, error))

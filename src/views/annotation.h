@@ -13,6 +13,7 @@ enum line_measure {
     LINE_DATA_BYTES,
     LINE_FIRST_LEVEL_MISSES,
     LINE_LAST_LEVEL_MISSES,
+    LINE_CYCLES,
     LINE_MEASURE_COUNT,
 };
 

@@ -27,6 +27,7 @@ static const struct measure_column {
     {LINE_BYTES_OUT, "Bytes out", COLUMN_BYTES, false},
     {LINE_FIRST_LEVEL_MISSES, "L1 misses", COLUMN_COUNT, false},
     {LINE_LAST_LEVEL_MISSES, "LL misses", COLUMN_COUNT, false},
+    {LINE_CYCLES, "Modelled cycles", COLUMN_COUNT, false},
 };
 
 struct listing {
@@ -221,6 +222,7 @@ static void print_heading(const struct annotation *annotation, const struct exce
         [LINE_INSTRUCTIONS] = "the instructions",
         [LINE_BYTES_IN] = "the bytes read",
         [LINE_FIRST_LEVEL_MISSES] = "the first-level misses",
+        [LINE_CYCLES] = "the modelled cycles",
     };
     g_autoptr(GString) shares = g_string_new(NULL);
     for (int i = 0; i < LINE_MEASURE_COUNT; i++)
