@@ -1,0 +1,48 @@
+/* The DRAM simulators that read memory traffic: how each spells a request, and how to run it. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* No record is longer, with DIGITS_SLACK. */
+#define REQUEST_MAX_LENGTH 96
+
+struct request {
+    uint64_t address;
+    uint64_t time; /* in the reader's clocks */
+    bool is_write;
+};
+
+/* What a simulator must be told about a finished trace. */
+struct simulation {
+    const char *path; /* of the uncompressed file */
+    uint64_t clocks;  /* enough to serve every request */
+    uint64_t hertz;
+    uint64_t memory_size; /* above every address, or 0 if that is not known */
+    uint32_t line_size;
+};
+
+struct simulator {
+    const char *name, *title;
+    uint64_t hertz;      /* its clock with its sample device; 0 if its traces have no times */
+    const char *trailer; /* the end of every trace */
+    char *(*put)(char *out, const struct request *request);
+    /* Appends a shell command that reads the whole trace, and may set a sentence to follow it. */
+    void (*advise)(const struct simulation *simulation, GString *command, char **remark);
+};
+
+/* Ends with a null name. */
+extern const struct simulator simulators[];
+
+/* An upper bound on when a simulator that takes requests in order has served those so far. */
+struct backlog {
+    double seconds;
+    uint64_t pages[2]; /* of the last read and the last write */
+};
+
+void backlog_add(struct backlog *backlog, const struct request *request, double seconds);
+uint64_t backlog_clocks(const struct backlog *backlog, uint64_t hertz);
+
+/* Appends a word to a shell command, quoted if it has to be. */
+void append_shell_word(GString *command, const char *word);
