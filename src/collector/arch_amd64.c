@@ -4,7 +4,12 @@
 
 #define AT(field) offsetof(VexGuestArchState, guest_##field)
 
-enum { RSP = 4, RBP = 5, RSI = 6, RDI = 7 }; /* as instructions number them */
+enum {
+    RSP = 4,
+    RBP = 5,
+    RSI = 6,
+    RDI = 7
+}; /* as instructions number them */
 
 const struct arch arch = {
     .architecture = ARCHITECTURE_X86_64,
@@ -12,7 +17,7 @@ const struct arch arch = {
     .stack_pointer_offset = AT(RSP),
     .thread_pointer_offset = AT(FS_CONST),
     .result_offset = AT(RAX),
-    .argument_offsets = {AT(RDI), AT(RSI), AT(RDX)},
+    .argument_offsets = {AT(RDI), AT(RSI), AT(RDX), AT(RCX)},
     .return_address_size = 8,
     .flags_offset = AT(CC_OP),
 };
@@ -207,7 +212,12 @@ static void set_width(struct operands *operands, int size)
 /* Which parts xsave and xrstor move depends on a mask; the header they always move. */
 static void correct_extended_state(struct operands *operands, bool saves)
 {
-    enum { X87_SIZE = 160, MXCSR_START = 24, MXCSR_END = 32, HEADER_SIZE = 64 };
+    enum {
+        X87_SIZE = 160,
+        MXCSR_START = 24,
+        MXCSR_END = 32,
+        HEADER_SIZE = 64
+    };
     for (int i = operands->count - 1; i >= 0; i--)
         if (piece_is_write(&operands->pieces[i]) != saves)
             operands_remove(operands, i);
@@ -229,8 +239,17 @@ static void correct_extended_state(struct operands *operands, bool saves)
 /* The operand is one hollow access, and the parts that are moved are mere pieces. */
 static void correct_state(const struct encoding *encoding, struct operands *operands)
 {
-    enum { FXSAVE, FXRSTOR, XSAVE = 4, XRSTOR };
-    enum { LEGACY_USED = 416, LEGACY_SIZE = 512, EXTENDED_SIZE = 832 };
+    enum {
+        FXSAVE,
+        FXRSTOR,
+        XSAVE = 4,
+        XRSTOR
+    };
+    enum {
+        LEGACY_USED = 416,
+        LEGACY_SIZE = 512,
+        EXTENDED_SIZE = 832
+    };
     int operation = *encoding->modrm >> 3 & 7;
     if (operation == FXSAVE || operation == FXRSTOR)
         set_width(operands, LEGACY_USED);

@@ -11,7 +11,7 @@ const struct arch arch = {
     .stack_pointer_offset = AT(XSP),
     .thread_pointer_offset = AT(TPIDR_EL0),
     .result_offset = AT(X0),
-    .argument_offsets = {AT(X0), AT(X1), AT(X2)},
+    .argument_offsets = {AT(X0), AT(X1), AT(X2), AT(X3)},
     .return_address_size = 0,
     .flags_offset = AT(CC_OP),
     .drops_loads = true,
@@ -69,7 +69,8 @@ static IRExpr *scaled_index(uint32_t log_size)
 {
     IRExpr *index = bits(20, 16) == 31 ? IRExpr_Const(IRConst_U64(0)) : get_register(bits(20, 16));
     if (!bits(13, 13))
-        index = IRExpr_Unop(bits(15, 15) ? Iop_32Sto64 : Iop_32Uto64, IRExpr_Unop(Iop_64to32, index));
+        index =
+            IRExpr_Unop(bits(15, 15) ? Iop_32Sto64 : Iop_32Uto64, IRExpr_Unop(Iop_64to32, index));
     return IRExpr_Binop(Iop_Shl64, index, IRExpr_Const(IRConst_U8(bits(12, 12) ? log_size : 0)));
 }
 

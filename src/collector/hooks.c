@@ -55,7 +55,8 @@ static void fetch_stored_result(VexGuestArchState *state, uint64_t *result)
 
 void hooks_check_return(IRSB *out, IRExpr *stack_pointer, IRExpr *result)
 {
-    IRExpr *is_watched = IRExpr_Binop(Iop_CmpEQ64, stack_pointer, ir_get(THREAD_WORD(watched_frame)));
+    IRExpr *is_watched =
+        IRExpr_Binop(Iop_CmpEQ64, stack_pointer, ir_get(THREAD_WORD(watched_frame)));
     IRDirty *call = ir_call_if(out, is_watched, "fetch_stored_result", fetch_stored_result,
                                mkIRExprVec_2(IRExpr_GSPTR(), result));
     ir_call_modifies(call, THREAD_WORD(watched_frame), 2 * sizeof(uint64_t));

@@ -121,7 +121,8 @@ static enum exit_kind exit_kind(IRJumpKind jump, bool restarts)
 static struct exit_form *add_exit(IRJumpKind jump, struct sum target)
 {
     struct exit_form *exit = &builder.exits[builder.form.exits++];
-    enum exit_kind kind = exit_kind(jump, !target.root && target.offset == (int64_t)builder.address);
+    enum exit_kind kind =
+        exit_kind(jump, !target.root && target.offset == (int64_t)builder.address);
     bool is_complete = kind != EXIT_REPEAT && kind != EXIT_FAULT;
     *exit = (struct exit_form){
         .target = add_operand(target),
@@ -150,7 +151,10 @@ static void add_last_exit(const IRSB *block)
 /* Valgrind takes the five instructions of a client request for one. */
 static void add_lengths(uint32_t length)
 {
-    enum { LONGEST_INSTRUCTION = 15, PREAMBLE_INSTRUCTIONS = 4 };
+    enum {
+        LONGEST_INSTRUCTION = 15,
+        PREAMBLE_INSTRUCTIONS = 4
+    };
     for (int i = length > LONGEST_INSTRUCTION ? PREAMBLE_INSTRUCTIONS : 0; i > 0; i--) {
         builder.lengths[builder.form.instructions++] = 4;
         length -= 4;
@@ -274,8 +278,8 @@ static void describe_block(void)
     const struct block_event *form = &builder.form;
     size_t exits_size = form->exits * sizeof *builder.exits;
     size_t accesses_size = form->accesses * sizeof *builder.accesses;
-    char *next = output_reserve(EVENT_BLOCK,
-                                sizeof *form + exits_size + accesses_size + form->instructions);
+    char *next =
+        output_reserve(EVENT_BLOCK, sizeof *form + exits_size + accesses_size + form->instructions);
     next = append(next, form, sizeof *form);
     next = append(next, builder.exits, exits_size);
     next = append(next, builder.accesses, accesses_size);

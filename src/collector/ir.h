@@ -26,7 +26,8 @@ static inline IRExpr *ir_get(int offset)
     return IRExpr_Get(offset, Ity_I64);
 }
 
-/* Appends statements that compute an expression, flat or not, and returns the atom that holds it. */
+/* Appends statements that compute an expression, flat or not, and returns the atom that holds it.
+ */
 IRExpr *ir_atom(IRSB *out, IRExpr *expression);
 
 /* Appends a call that is made only if the guard holds. */

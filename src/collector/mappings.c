@@ -6,7 +6,10 @@
 
 #include <elf.h>
 
-enum { MADV_DONTNEED = 4, MADV_DONTNEED_LOCKED = 24 };
+enum {
+    MADV_DONTNEED = 4,
+    MADV_DONTNEED_LOCKED = 24
+};
 
 static void send_map(Addr address, SizeT size, enum mapping_kind kind)
 {

@@ -95,8 +95,8 @@ void operands_remove(struct operands *operands, int index)
 static bool absorb(struct piece *first, const struct piece *later)
 {
     int64_t start = VG_MIN(first->address.offset, later->address.offset);
-    int64_t end = VG_MAX(first->address.offset + first->form.size,
-                         later->address.offset + later->form.size);
+    int64_t end =
+        VG_MAX(first->address.offset + first->form.size, later->address.offset + later->form.size);
     if (piece_is_write(first) != piece_is_write(later) ||
         !values_same(first->address.root, later->address.root) ||
         !values_same(first->guard, later->guard) ||

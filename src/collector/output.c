@@ -191,9 +191,9 @@ void output_after_fork(bool is_child)
     for_child = nowhere;
     /* Without an engine, the child stages into memory of its own. */
     UInt sharing = output_is_open() ? VKI_MAP_SHARED : VKI_MAP_PRIVATE | VKI_MAP_ANONYMOUS;
-    SysRes mapping =
-        VG_(do_syscall)(__NR_mmap, (RegWord)channel, sizeof *channel,
-                        VKI_PROT_READ | VKI_PROT_WRITE, sharing | VKI_MAP_FIXED, own.memory, 0, 0, 0);
+    SysRes mapping = VG_(do_syscall)(__NR_mmap, (RegWord)channel, sizeof *channel,
+                                     VKI_PROT_READ | VKI_PROT_WRITE, sharing | VKI_MAP_FIXED,
+                                     own.memory, 0, 0, 0);
     tl_assert2(!sr_isError(mapping), "cannot map the memory shared with the engine");
 }
 

@@ -69,8 +69,8 @@ static void send_start(void)
         struct start_event event;
         char command[MAX_COMMAND];
     } start;
-    start.event = (struct start_event){STREAM_VERSION, arch.architecture, VG_(getpid)(),
-                                       VG_(getppid)()};
+    start.event =
+        (struct start_event){STREAM_VERSION, arch.architecture, VG_(getpid)(), VG_(getppid)()};
     const char *end = start.command + MAX_COMMAND;
     char *next = append_argument(start.command, end, VG_(args_the_exename));
     for (Word i = 0; i < VG_(sizeXA)(VG_(args_for_client)); i++)

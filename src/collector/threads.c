@@ -26,8 +26,8 @@ void threads_announce(ThreadId thread)
     uint64_t pointer = thread_pointer(thread);
     if (announced.number == numbers[thread] && announced.thread_pointer == pointer)
         return;
-    announced = (struct thread_event){numbers[thread], VG_(get_SP)(thread), pointer,
-                                      VG_(get_IP)(thread)};
+    announced =
+        (struct thread_event){numbers[thread], VG_(get_SP)(thread), pointer, VG_(get_IP)(thread)};
     output_event(EVENT_THREAD, &announced, sizeof announced, NULL);
 }
 

@@ -39,7 +39,8 @@ Addr WRAPPER(ado_treebuild_BB)(IRSB *block, precision_test *is_precise, VexRegis
 }
 
 /* Valgrind's checks of its own intermediate code take a good part of each translation. */
-void WRAPPER(sanityCheckIRSB)(const IRSB *block, const HChar *caller, Bool must_be_flat, IRType word)
+void WRAPPER(sanityCheckIRSB)(const IRSB *block, const HChar *caller, Bool must_be_flat,
+                              IRType word)
 {
     if (VG_(clo_verbosity) > 1)
         REAL(sanityCheckIRSB)(block, caller, must_be_flat, word);

@@ -4,5 +4,6 @@
 #include "collector/core.h"
 
 void translation_init(void);
-/* Makes instrumentation what the channel asks for. Not while translated code runs or is about to. */
+/* Makes instrumentation what the channel asks for. Not while translated code runs or is about to.
+ */
 void translation_follow_channel(void);

@@ -116,8 +116,8 @@ static void follow_definition(IRTemp temporary, IRExpr *data)
         IRExpr *right = data->Iex.Binop.arg2;
         if (op == Iop_Add64 || op == Iop_Sub64)
             follow_addition(value, left, right, op == Iop_Sub64);
-        else if ((op == Iop_Shl64 && is_zero(right)) || (op == Iop_Or64 && !values_sum(right).root &&
-                                                         !values_sum(right).offset))
+        else if ((op == Iop_Shl64 && is_zero(right)) ||
+                 (op == Iop_Or64 && !values_sum(right).root && !values_sum(right).offset))
             *value = (struct value){data, values_sum(left), values_origin(left)};
     }
 }

@@ -28,6 +28,10 @@ struct process {
     GQueue *messages; /* for the user */
 };
 
+/* Borrows the patterns and the messages. */
+void process_init(struct process *process, const struct ownership *ownership, GQueue *messages);
+void process_deinit(struct process *process);
+
 /* Has the user told something when the recording ends. */
 void process_tell(struct process *process, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -63,7 +67,7 @@ struct change {
     uint32_t cause; /* the actor whose system call made the change, or 0 */
     enum mapping_kind mapping;
     bool is_shared;
-    bool is_discard; /* the mapping stays and only its contents are new */
+    bool is_discard;  /* the mapping stays and only its contents are new */
     const char *path; /* interned; of a mapped file */
     struct module *module;
 };
@@ -74,6 +78,7 @@ enum analysis_need {
     NEED_CALLS = 4,
     NEED_HEAP = 8,
     NEED_LOCKSTEP = 16,
+    NEED_ADDRESSES = 32, /* NEED_ACCESSES for an analysis that ignores actors */
 };
 
 struct analysis_option {

@@ -84,8 +84,8 @@ static inline struct instruction *code_last_instruction(const struct code *code,
 {
     const struct exit *exit = code_exit(code, exit_id);
     uint32_t begun = exit->form.instructions + (exit->form.kind == EXIT_REPEAT);
-    return code_instruction(code, code_block(code, exit->block)->first_instruction +
-                                      MAX(begun, 1) - 1);
+    return code_instruction(code,
+                            code_block(code, exit->block)->first_instruction + MAX(begun, 1) - 1);
 }
 
 /* How often each instruction and each site ran in this part, by id. The caller frees the array. */

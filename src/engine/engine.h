@@ -9,7 +9,7 @@
 
 /* Which parts of a run count, by Callgrind's options. The lists hold glob patterns over function
  * names; each is null-terminated, or null. */
-struct selection {
+struct triggers {
     char **toggle_collect;
     char **zero_before;
     char **dump_before;
@@ -21,19 +21,17 @@ struct engine_settings {
     const struct analysis_kind *const *analyses; /* null-terminated, in the order that they run */
     struct analysis_settings analysis;
     struct ownership ownership;
-    struct selection selection;
+    struct triggers triggers;
     struct debug_search search;
     bool with_source;
     const char *command; /* as the user typed it, for the profile's settings */
     /* Each finished image appears here, at once, as a profile whose name ends in IMAGE_SUFFIX.
-     * Names sort in the order in which the images began. The path must be absolute. */
+     * Names sort in the order in which the images began. The path is absolute, or null for
+     * no profiles. */
     const char *folder;
 };
 
 #define IMAGE_SUFFIX ".image"
-
-/* What the collector must be told to send: a set of enum channel_want. */
-unsigned engine_wants(const struct engine_settings *settings);
 
 struct engine;
 
@@ -43,7 +41,7 @@ void engine_destroy(struct engine *engine);
 
 enum engine_request {
     ENGINE_READ_ON,
-    ENGINE_REPLY, /* the collector waits for a reply that holds engine_hooks() */
+    ENGINE_REPLY, /* the collector waits for a reply that holds engine_wants() and engine_hooks() */
     ENGINE_FORK,  /* the collector waits for a child's channel: fork, then engine_become_child() */
     ENGINE_STOP,  /* the recording must end; engine_status() says why */
 };
@@ -53,6 +51,8 @@ enum engine_request {
 size_t engine_feed(struct engine *engine, const uint64_t *words, size_t count,
                    enum engine_request *request_ret);
 
+/* What the collector must send: a set of enum channel_want. */
+unsigned engine_wants(const struct engine *engine);
 /* Elements are struct hook, at most CHANNEL_MAX_HOOKS. Valid until the next engine_feed(). */
 const GArray *engine_hooks(const struct engine *engine);
 
@@ -61,7 +61,11 @@ const GArray *engine_hooks(const struct engine *engine);
 void engine_become_child(struct engine *engine);
 
 /* `bandsaw control`; a toggle applies to every thread. */
-enum engine_action { ACTION_ZERO, ACTION_DUMP, ACTION_TOGGLE };
+enum engine_action {
+    ACTION_ZERO,
+    ACTION_DUMP,
+    ACTION_TOGGLE
+};
 void engine_control(struct engine *engine, enum engine_action action, const char *label);
 
 /* Writes the current image's profile so far, marked incomplete. Writes nothing between images. */

@@ -15,6 +15,7 @@ static const char *const runtime_binaries[] = {
     "*/libgfortran.so*", "*/libquadmath.so*", "*/libflang*", "*/libifcore*",
     "*/libgomp.so*", "*/libomp.so*", "*/libiomp5.so*",
     "*/libjemalloc.so*", "*/libtcmalloc*", "*/libmimalloc*", "*/libtbbmalloc*",
+    "*/bandsaw/collector-*", /* which holds the code that returns from a signal handler */
     NULL,
 };
 

@@ -52,10 +52,10 @@ struct channel {
 #define channel_take_flag(field)                                                                   \
     (channel_load(field) && __atomic_exchange_n(&(field), 0, __ATOMIC_SEQ_CST))
 
-/* The collector's own options. A launcher, which is the bandsaw executable with LAUNCHER_MARK as its
- * first argument, picks the collector for the program at the start and at each exec. */
+/* The collector's own options. A launcher, which is the bandsaw executable with LAUNCHER_MARK as
+ * its first argument, picks the collector for the program at the start and at each exec. */
 #define LAUNCHER_MARK "--tool=bandsaw"
 #define OPTION_CHANNEL "--channel=" /* SOCKET,MEMORY: the two descriptors */
 #define OPTION_SHOW_LOG "--show-log"
-#define OPTION_ARGV0 "--argv0=" /* from the collector to the launcher... */
+#define OPTION_ARGV0 "--argv0="        /* from the collector to the launcher... */
 #define VARIABLE_ARGV0 "BANDSAW_ARGV0" /* ...and on to the next collector */

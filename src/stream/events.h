@@ -2,10 +2,10 @@
  * collector has no libc, so it uses only the compiler's own headers.
  *
  * The stream is a sequence of records made of 64-bit words. The first word holds an id and the
- * record's length. An id below FIRST_EXIT is an event kind, with a struct from this file as payload.
- * Any other id is a *run*: one execution of a block of straight-line code, left by the exit with
- * that id. A run's payload is only what cannot be known when the block is translated, mostly one
- * base address per group of accesses. EVENT_BLOCK says once how to read those words. */
+ * record's length. An id below FIRST_EXIT is an event kind, with a struct from this file as
+ * payload. Any other id is a *run*: one execution of a block of straight-line code, left by the
+ * exit with that id. A run's payload is only what cannot be known when the block is translated,
+ * mostly one base address per group of accesses. EVENT_BLOCK says once how to read those words. */
 #pragma once
 
 #include <stdint.h>
@@ -57,6 +57,7 @@ enum event_kind {
 enum architecture {
     ARCHITECTURE_X86_64,
     ARCHITECTURE_AARCH64,
+    ARCHITECTURES,
 };
 
 struct start_event {
@@ -97,8 +98,9 @@ enum access_flag {
     ACCESS_GUARDED = 2, /* a masked lane or a conditional store: its address is 0 if it is off */
     ACCESS_INDEXED = 4, /* the instruction adds a second register to its base register */
     ACCESS_STRING = 8,  /* of an instruction that repeats */
-    ACCESS_HOLLOW = 16, /* the operand of an fxsave, an xsave or their restores: it moves no bytes */
-    ACCESS_PIECE = 32,  /* no access, but bytes that such an instruction does move */
+    ACCESS_HOLLOW =
+        16,            /* the operand of an fxsave, an xsave or their restores: it moves no bytes */
+    ACCESS_PIECE = 32, /* no access, but bytes that such an instruction does move */
 };
 
 struct access_form {
@@ -140,7 +142,7 @@ struct hook {
     uint64_t stores_result;
 };
 
-#define HOOK_ARGUMENTS 3
+#define HOOK_ARGUMENTS 4
 
 /* Followed by the exit forms, the access forms and one length byte per instruction. Exits take
  * consecutive ids across the stream, from FIRST_EXIT. */
@@ -184,8 +186,8 @@ enum mapping_kind {
 };
 
 enum mapping_flag {
-    MAPPING_SHARED = 1,     /* another process may write it */
-    MAPPING_EXECUTABLE = 2, /* code from a file */
+    MAPPING_SHARED = 1,      /* another process may write it */
+    MAPPING_EXECUTABLE = 2,  /* code from a file */
     MAPPING_REPROTECTED = 4, /* only became executable: its contents stay */
     MAPPING_EXTENSION = 8,   /* mremap grew the mapping below it */
 };

@@ -1,0 +1,19 @@
+#include "base/shell.h"
+
+#include <glib.h>
+
+char *shell_word(const char *word)
+{
+    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "+,-./:=@_%";
+    return *word && !word[strspn(word, plain)] ? g_strdup(word) : g_shell_quote(word);
+}
+
+char *shell_command(const char *const *arguments)
+{
+    GString *command = g_string_new(NULL);
+    for (; *arguments; arguments++) {
+        g_autofree char *word = shell_word(*arguments);
+        g_string_append_printf(command, "%s%s", command->len ? " " : "", word);
+    }
+    return g_string_free(command, FALSE);
+}

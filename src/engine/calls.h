@@ -1,0 +1,138 @@
+/* Follows the calls in progress by the stack pointer, so that tail calls, longjmp, exceptions,
+ * signals and coroutines all leave them right. They tell which line of own code the runtime is
+ * working for, and they make the marks that analyses see.
+ *
+ * A run's end is a departure and the next run's start an arrival. The callee is whatever the
+ * arrival shows it to be, so no address is ever looked up. */
+#pragma once
+
+#include "engine/heap.h"
+#include "engine/selector.h"
+#include "engine/stacks.h"
+
+struct calls {
+    struct stack *stack; /* the running thread's */
+    struct thread *thread;
+    struct dispatch *dispatch;
+    bool makes_marks;
+    uint8_t return_address_size;
+    struct tally contexts; /* by exit and callee */
+    struct process *process;
+    struct selector *selector;
+    struct heap *heap; /* or null */
+    struct stacks stacks;
+};
+
+void calls_init(struct calls *calls, struct selector *selector, struct heap *heap);
+void calls_deinit(struct calls *calls);
+
+/* A thread that has no stack gets an empty one. */
+void calls_switch_thread(struct calls *calls, struct thread *thread);
+/* The next run is the first of the running thread. */
+void calls_begin_thread(struct calls *calls, uint64_t stack_pointer);
+/* Ends all calls of the running thread; with calls_end_thread, it also loses its stack. */
+void calls_unwind_thread(struct calls *calls);
+void calls_end_thread(struct calls *calls);
+/* Ends the calls of every coroutine that is not running. */
+void calls_drop_suspended(struct calls *calls);
+
+void calls_enter_handler(struct calls *calls, uint64_t stack_pointer);
+void calls_leave_handler(struct calls *calls);
+
+/* The actor for the runtime's work at the running thread's system call or client request. */
+uint32_t calls_system_actor(struct calls *calls, const char *via);
+
+/* The rare cases of the functions below. */
+void calls_arrive_slowly(struct calls *calls, const struct plan *plan, const uint64_t *run);
+void calls_depart_slowly(struct calls *calls, const struct plan *plan, const uint64_t *run);
+void calls_make_room(struct calls *calls, uint64_t address);
+uint32_t calls_find_context(struct calls *calls, const struct plan *callee);
+
+HOT_INLINE void calls_mark(struct calls *calls, struct mark mark)
+{
+    if (calls->makes_marks)
+        dispatch_mark(calls->dispatch, mark);
+}
+
+HOT_INLINE void calls_push(struct calls *calls, uint64_t address, uint32_t exit, uint32_t charged,
+                           bool needs_via)
+{
+    struct stack *stack = calls->stack;
+    if (G_UNLIKELY(stack->top == stack->last))
+        stack_grow(stack);
+    uint32_t context = charged ? charged : stack->top->context;
+    *++stack->top = (struct frame){
+        .address = address,
+        .exit = exit,
+        .context = context,
+        .flags = FRAME_WAITING,
+        .needs_via = needs_via,
+    };
+}
+
+/* The first code of the runtime that an own line reaches gives the context its via. */
+HOT_INLINE void calls_name_via(struct calls *calls, struct frame *frame, const struct plan *callee)
+{
+    if (!(frame->needs_via & ((callee->flags & PLAN_RUNTIME) != 0)))
+        return;
+    uint32_t context = *tally_at(&calls->contexts, tally_pair(frame->exit, callee->function));
+    frame->context = G_LIKELY(context) ? context : calls_find_context(calls, callee);
+    frame->needs_via = false;
+}
+
+HOT_INLINE void calls_begin(struct calls *calls, struct frame *frame, const struct plan *callee)
+{
+    frame->function = callee->function;
+    frame->flags &= ~FRAME_WAITING;
+    calls_mark(calls, (struct mark){.kind = MARK_ENTER,
+                                    .exit = frame->exit,
+                                    .function = frame->function,
+                                    .address = frame->address});
+}
+
+/* Before each run. */
+HOT_INLINE void calls_arrive(struct calls *calls, const struct plan *plan, const uint64_t *run)
+{
+    struct stack *stack = calls->stack;
+    if (G_LIKELY(!(stack->departure.kind | (plan->flags & PLAN_HOOK))))
+        return;
+    if (stack->departure.kind != DEPART_CALL ||
+        plan->flags & (PLAN_STUB | PLAN_WATCHED | PLAN_HOOK)) {
+        calls_arrive_slowly(calls, plan, run);
+        return;
+    }
+    stack->departure.kind = DEPART_NOWHERE;
+    calls_name_via(calls, stack->top, plan);
+    calls_begin(calls, stack->top, plan);
+}
+
+HOT_INLINE uint64_t plan_stack_pointer(const struct plan *plan, const uint64_t *run)
+{
+    return (run[plan->stack_word] + plan->stack_offset) % ADDRESS_LIMIT;
+}
+
+/* After each run. */
+HOT_INLINE void calls_depart(struct calls *calls, const struct plan *plan, const uint64_t *run)
+{
+    if (G_LIKELY(plan->departure == DEPART_NOWHERE))
+        return;
+    struct stack *stack = calls->stack;
+    struct frame *top = stack->top;
+    uint64_t stack_pointer = plan_stack_pointer(plan, run);
+    if (plan->departure == DEPART_CALL) {
+        uint64_t address = stack_pointer + calls->return_address_size;
+        if (G_UNLIKELY(address + calls->return_address_size > top->address))
+            calls_make_room(calls, address);
+        calls_push(calls, address, plan->exit, plan->charged, plan->flags & PLAN_OWN_CALL);
+        stack->departure.kind = DEPART_CALL;
+    } else if (plan->departure == DEPART_RETURN && top->address == stack_pointer && !top->flags &&
+               plan->target_word) {
+        stack->top--;
+        calls_mark(calls, (struct mark){.kind = MARK_LEAVE,
+                                        .exit = top->exit,
+                                        .function = top->function,
+                                        .address = run[plan->target_word]});
+    } else {
+        calls_depart_slowly(calls, plan, run);
+    }
+}

@@ -1,0 +1,70 @@
+/* Gathers what the program does into a batch, and hands batches and changes to the analyses. */
+#pragma once
+
+#include "base/hot.h"
+#include "engine/analysis.h"
+
+#define BATCH_ROOM (BATCH_CAPACITY + BATCH_SLACK)
+
+struct dispatch {
+    struct batch batch; /* being filled; its end_clock is the process's clock */
+    unsigned needs;     /* of all analyses */
+    GPtrArray *analyses;
+    uint64_t kernel_bytes[2]; /* counted in this part: read, then written */
+
+    uint64_t address[BATCH_ROOM] __attribute__((aligned(64)));
+    uint32_t site[BATCH_ROOM];
+    uint32_t actor[BATCH_ROOM];
+    uint16_t shape[BATCH_ROOM];
+    uint32_t run_exit[BATCH_ROOM];
+    uint16_t run_end[BATCH_ROOM];
+    struct mark marks[BATCH_ROOM];
+};
+
+/* Calls a member of analysis_kind for each analysis that has it. */
+#define DISPATCH(dispatch, member, ...)                                                            \
+    for (guint dispatched = 0; dispatched < (dispatch)->analyses->len; dispatched++) {             \
+        struct analysis *receiver = (dispatch)->analyses->pdata[dispatched];                       \
+        if (receiver->kind->member)                                                                \
+            receiver->kind->member(receiver, ##__VA_ARGS__);                                       \
+    }
+
+struct dispatch *dispatch_create(void);
+/* Destroys the analyses too. */
+void dispatch_destroy(struct dispatch *dispatch);
+void dispatch_add(struct dispatch *dispatch, struct analysis *analysis);
+
+void dispatch_flush(struct dispatch *dispatch);
+
+/* Who runs from here on, and whether that counts. */
+void dispatch_switch(struct dispatch *dispatch, uint32_t thread, bool counting);
+
+/* Fills in whether the change counts and, unless it has one, its thread. */
+void dispatch_change(struct dispatch *dispatch, struct change change);
+
+/* Bytes that were moved by no access: by the kernel, for the instruction at `place`. */
+void dispatch_transfer(struct dispatch *dispatch, uint64_t address, uint64_t size, bool is_write,
+                       uint32_t actor, uint32_t place);
+
+/* The caller has made sure that there is room. */
+HOT_INLINE void dispatch_access(struct dispatch *dispatch, uint64_t address, uint16_t shape,
+                                uint32_t site, uint32_t actor)
+{
+    uint32_t index = dispatch->batch.access_count++;
+    dispatch->address[index] = address;
+    dispatch->shape[index] = shape;
+    dispatch->site[index] = site;
+    dispatch->actor[index] = actor;
+}
+
+/* Fills in the mark's position and clock. */
+HOT_INLINE void dispatch_mark(struct dispatch *dispatch, struct mark mark)
+{
+    struct batch *batch = &dispatch->batch;
+    if (G_UNLIKELY(batch->mark_count == BATCH_CAPACITY))
+        dispatch_flush(dispatch);
+    mark.accesses = batch->access_count;
+    mark.runs = batch->run_count;
+    mark.clock = batch->end_clock;
+    dispatch->marks[batch->mark_count++] = mark;
+}

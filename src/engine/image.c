@@ -1,0 +1,503 @@
+#include "engine/image.h"
+
+#include "base/shell.h"
+#include "base/units.h"
+#include "engine/blocks.h"
+#include "engine/machine.h"
+#include "engine/mappings.h"
+#include "engine/runs.h"
+#include "stream/requests.h"
+
+#include <inttypes.h>
+
+/* Threads are numbered as they are created, and show up when they first run. */
+#define MAX_UNSEEN_THREADS 65536
+#define MAX_TRANSFER (UINT64_C(1) << 36)
+
+struct image {
+    struct process process;
+    struct lineage *lineage;
+    struct dispatch *dispatch;
+    struct mappings *mappings;
+    struct plans plans;
+    struct parts parts;
+    struct selector selector;
+    struct calls calls;
+    struct heap *heap;
+    GHashTable *threads; /* by number */
+    struct image_facts facts;
+    char *command;
+    bool has_gap;  /* the program has run without instrumentation since the analyses last heard */
+    char *trouble; /* what is about to kill the program, unless it has a handler */
+    bool has_told_of_mapping;
+};
+
+static void report_block(void *dispatch, enum mark_kind kind, uint64_t address, uint64_t size,
+                         uint32_t actor)
+{
+    if (address < ADDRESS_LIMIT && size <= ADDRESS_LIMIT - address)
+        dispatch_mark(
+            dispatch,
+            (struct mark){.kind = kind, .actor = actor, .address = address, .size = size});
+}
+
+static void free_thread(void *data)
+{
+    struct thread *thread = data;
+    g_clear_pointer(&thread->activity, g_hash_table_unref);
+    g_free(thread);
+}
+
+static void learn_identity(struct image *image, const struct start_event *start)
+{
+    g_autoptr(GPtrArray) arguments = g_ptr_array_new();
+    for (size_t at = 0; at < start->command_size; at += strlen(start->command + at) + 1)
+        g_ptr_array_add(arguments, (char *)start->command + at);
+    g_ptr_array_add(arguments, NULL);
+    g_free(image->command);
+    image->command = shell_command((const char *const *)arguments->pdata);
+    image->facts = (struct image_facts){.parent_pid = start->parent_pid, .command = image->command};
+    image->process.pid = start->pid;
+    image->process.is_first = image->lineage->is_first;
+}
+
+static struct analysis *take_over(struct image *previous, const struct analysis_kind *kind,
+                                  struct process *process)
+{
+    for (guint i = 0; previous && kind->exec && i < previous->dispatch->analyses->len; i++) {
+        struct analysis *analysis = previous->dispatch->analyses->pdata[i];
+        if (analysis->kind == kind) {
+            kind->exec(analysis, process);
+            return g_ptr_array_steal_index(previous->dispatch->analyses, i);
+        }
+    }
+    return NULL;
+}
+
+static void add_analyses(struct image *image, struct image *previous)
+{
+    const struct engine_settings *settings = image->lineage->settings;
+    for (const struct analysis_kind *const *kind = settings->analyses; *kind; kind++) {
+        struct analysis *analysis = take_over(previous, *kind, &image->process);
+        if (!analysis)
+            analysis = (*kind)->create(&image->process, &settings->analysis);
+        analysis->kind = *kind;
+        dispatch_add(image->dispatch, analysis);
+    }
+}
+
+static bool needs_calls(const struct engine_settings *settings, unsigned needs)
+{
+    return needs & (NEED_CALLS | NEED_HEAP) || triggers_need_calls(&settings->triggers) ||
+           (needs & NEED_ACCESSES && !ownership_is_total(&settings->ownership));
+}
+
+struct image *image_create(struct lineage *lineage, const struct start_event *start,
+                           struct image *previous)
+{
+    const struct engine_settings *settings = lineage->settings;
+    struct image *image = g_new0(struct image, 1);
+    image->lineage = lineage;
+    process_init(&image->process, &settings->ownership, lineage->messages);
+    image->process.architecture = start->architecture;
+    learn_identity(image, start);
+    image->dispatch = dispatch_create();
+    add_analyses(image, previous);
+
+    unsigned needs = image->dispatch->needs;
+    image->mappings = mappings_create(image->process.places, image->dispatch, lineage->binaries);
+    if (needs & NEED_HEAP)
+        image->heap = heap_create(&image->process, report_block, image->dispatch);
+    plans_init(&image->plans, &image->process, needs & (NEED_ACCESSES | NEED_ADDRESSES),
+               needs_calls(settings, needs));
+    parts_init(&image->parts, settings, image->dispatch, &image->plans);
+    selector_init(&image->selector, &image->parts);
+    calls_init(&image->calls, &image->selector, image->heap);
+    image->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+    return image;
+}
+
+void image_destroy(struct image *image)
+{
+    g_hash_table_unref(image->threads);
+    calls_deinit(&image->calls);
+    selector_deinit(&image->selector);
+    parts_deinit(&image->parts);
+    plans_deinit(&image->plans);
+    g_clear_pointer(&image->heap, heap_destroy);
+    mappings_destroy(image->mappings);
+    dispatch_destroy(image->dispatch);
+    process_deinit(&image->process);
+    g_free(image->command);
+    g_free(image->trouble);
+    g_free(image);
+}
+
+static bool run_thread(struct image *image, const struct thread_event *event)
+{
+    if (!event->number || event->number > image->facts.threads + MAX_UNSEEN_THREADS ||
+        event->number > INT32_MAX)
+        return false;
+    struct thread *thread = g_hash_table_lookup(image->threads, GSIZE_TO_POINTER(event->number));
+    bool is_new = !thread;
+    if (is_new) {
+        thread = g_new0(struct thread, 1);
+        thread->number = event->number;
+        g_hash_table_insert(image->threads, GSIZE_TO_POINTER(event->number), thread);
+        image->facts.threads = MAX(image->facts.threads, thread->number);
+    }
+    calls_switch_thread(&image->calls, thread);
+    if (is_new || thread->pointer != event->thread_pointer)
+        dispatch_change(image->dispatch,
+                        (struct change){.kind = CHANGE_THREAD,
+                                        .address = event->thread_pointer % ADDRESS_LIMIT,
+                                        .source = event->stack_pointer % ADDRESS_LIMIT});
+    thread->pointer = event->thread_pointer;
+    if (!image->selector.is_instrumenting)
+        image->has_gap = true;
+    else if (is_new && image->plans.with_calls)
+        calls_begin_thread(&image->calls, event->stack_pointer);
+    return true;
+}
+
+static void end_thread(struct image *image, uint64_t number)
+{
+    struct thread *thread = g_hash_table_lookup(image->threads, GSIZE_TO_POINTER(number));
+    struct thread *running = image->calls.thread;
+    if (!thread)
+        return;
+    calls_switch_thread(&image->calls, thread);
+    calls_end_thread(&image->calls);
+    dispatch_change(image->dispatch, (struct change){.kind = CHANGE_THREAD_END});
+    if (running && running != thread)
+        calls_switch_thread(&image->calls, running);
+    g_hash_table_remove(image->threads, GSIZE_TO_POINTER(number));
+}
+
+static int compare_threads(gconstpointer a, gconstpointer b)
+{
+    return (int)((const struct thread *)a)->number - (int)((const struct thread *)b)->number;
+}
+
+static GList *list_threads(const struct image *image)
+{
+    return g_list_sort(g_hash_table_get_values(image->threads), compare_threads);
+}
+
+void image_become_child(struct image *image, const struct start_event *start)
+{
+    struct thread *survivor = image->calls.thread;
+    g_autoptr(GList) threads = list_threads(image);
+    for (const GList *link = threads; link; link = link->next) {
+        struct thread *thread = link->data;
+        if (thread == survivor)
+            continue;
+        /* The end of their calls is no reason to dump. */
+        g_clear_pointer(&thread->activity, g_hash_table_unref);
+        end_thread(image, thread->number);
+    }
+    learn_identity(image, start);
+    parts_restart(&image->parts);
+    dispatch_change(image->dispatch, (struct change){.kind = CHANGE_FORK});
+    if (!survivor)
+        return;
+    g_hash_table_steal(image->threads, GSIZE_TO_POINTER(survivor->number));
+    image->facts.threads = survivor->number = 1;
+    g_hash_table_insert(image->threads, GSIZE_TO_POINTER(1), survivor);
+    calls_switch_thread(&image->calls, survivor);
+}
+
+/* Without instrumentation nothing tells when the calls in progress end, so they end here. */
+static void end_all_calls(struct image *image)
+{
+    struct thread *running = image->calls.thread;
+    g_autoptr(GList) threads = list_threads(image);
+    for (const GList *link = threads; link; link = link->next) {
+        calls_switch_thread(&image->calls, link->data);
+        calls_unwind_thread(&image->calls);
+        calls_drop_suspended(&image->calls);
+    }
+    if (running)
+        calls_switch_thread(&image->calls, running);
+    else
+        image->calls.thread = NULL;
+}
+
+static void follow_selector(struct image *image)
+{
+    if (image->calls.thread)
+        selector_follow(&image->selector, image->calls.thread);
+}
+
+static void set_instrumentation(struct image *image, bool is_on)
+{
+    if (!is_on) {
+        end_all_calls(image);
+    } else if (image->has_gap) {
+        uint32_t writer = places_named(image->process.places, "[instrumentation off]");
+        dispatch_change(image->dispatch,
+                        (struct change){.kind = CHANGE_GAP, .actor = actor_make(writer, false)});
+    }
+    image->has_gap = !is_on;
+    image->selector.is_instrumenting = is_on;
+    follow_selector(image);
+}
+
+/* The actor for what the running thread asks of the kernel or of Valgrind, or 0 if unknown. */
+static uint32_t asker(struct image *image, const char *via)
+{
+    const struct thread *thread = image->calls.thread;
+    bool is_known = thread && thread->system_exit && image->selector.is_instrumenting;
+    return is_known ? calls_system_actor(&image->calls, via) : 0;
+}
+
+static bool is_range(uint64_t address, uint64_t size)
+{
+    return address < ADDRESS_LIMIT && size <= ADDRESS_LIMIT - address;
+}
+
+static bool transfer(struct image *image, const struct transfer_event *event)
+{
+    if (!is_range(event->address, event->size) || event->size > MAX_TRANSFER)
+        return false;
+    uint32_t actor = asker(image, event->via);
+    uint32_t place;
+    if (event->via[0] && actor) {
+        place =
+            code_last_instruction(&image->process.code, image->calls.thread->system_exit)->place;
+    } else {
+        place = places_named(image->process.places, event->via[0] ? "[kernel]" : "[signal frame]");
+        actor = actor_make(place, false);
+    }
+    if (image->selector.is_instrumenting)
+        dispatch_transfer(image->dispatch, event->address, event->size, event->is_write, actor,
+                          place);
+    return true;
+}
+
+static bool map(struct image *image, const struct map_event *event)
+{
+    g_array_set_size(image->lineage->hooks, 0);
+    if (event->kind >= MAPPING_KINDS)
+        return false;
+    if (!is_range(event->address, event->size)) /* such as the vsyscall page */
+        return true;
+    struct module *module = mappings_map(image->mappings, event, asker(image, "mmap"));
+    if (module && module->binary && image->heap)
+        heap_find_hooks(image->heap, module, image->lineage->hooks);
+    return true;
+}
+
+static void request(struct image *image, const struct request_event *event)
+{
+    switch (event->code) {
+    case REQUEST_DUMP:
+    case REQUEST_DUMP_AT:
+        parts_dump(&image->parts, event->text[0] ? event->text : NULL, "client request");
+        break;
+    case REQUEST_ZERO:
+        parts_zero(&image->parts);
+        break;
+    case REQUEST_TOGGLE:
+        if (image->calls.thread)
+            image->calls.thread->is_toggled ^= true;
+        follow_selector(image);
+        break;
+    default: {
+        uint32_t actor = asker(image, NULL);
+        if (image->heap && actor)
+            heap_request(image->heap, event, actor);
+    }
+    }
+}
+
+static bool add_block(struct image *image, const struct block_event *event, size_t size)
+{
+    struct process *process = &image->process;
+    uint32_t id =
+        blocks_add(process, mappings_module_at(image->mappings, event->address), event, size);
+    if (!id)
+        return false;
+    uint32_t first = code_block(&process->code, id)->first_instruction;
+    uint32_t host =
+        places_get(process->places, code_instruction(&process->code, first)->place)->host;
+    plans_add(&image->plans, id, selector_watches(&image->selector, host));
+    return true;
+}
+
+static char *describe_place(struct image *image, uint64_t address)
+{
+    struct places *places = image->process.places;
+    struct module *module = mappings_module_at(image->mappings, address);
+    const struct place *place = places_get(places, places_at(places, module, address));
+    if (place->charged)
+        place = places_get(places, place->charged);
+    const struct source_position *position = place->position;
+    const char *name = position->function->name;
+    if (position->file)
+        return g_strdup_printf("%s:%u%s%s", position->file, position->line, name ? " in " : "",
+                               name ? name : "");
+    return g_strdup_printf("%s+0x%" PRIx64 "%s%s", module->path, address - module->bias,
+                           name ? " in " : "", name ? name : "");
+}
+
+static void note_trouble(struct image *image, const struct trouble_event *event)
+{
+    if (event->kind == TROUBLE_MAPPING) {
+        if (!image->has_told_of_mapping)
+            process_tell(&image->process,
+                         "the program was refused a mapping of %s. Valgrind has no room for 64 GB "
+                         "or more unless mmap is given a high address; have the program reserve "
+                         "less.",
+                         format_bytes(event->value).text);
+        image->has_told_of_mapping = true;
+        return;
+    }
+    const struct extension *extension = machines[image->process.architecture].classify(event->code);
+    if (!extension)
+        return;
+    g_autofree char *place = describe_place(image, event->value % ADDRESS_LIMIT);
+    g_free(image->trouble);
+    image->trouble =
+        g_strdup_printf("stopped at %s that Valgrind cannot run, at %s. Rebuild that code with %s.",
+                        extension->instruction, place, extension->flag);
+}
+
+static bool change_range(struct image *image, const struct event *event)
+{
+    const struct range_event *range = event->payload;
+    const struct move_event *move = event->payload;
+    if (event->kind == EVENT_MOVE) {
+        if (!is_range(move->from, move->size) || !is_range(move->to, move->size))
+            return false;
+        mappings_move(image->mappings, *move, asker(image, "mremap"));
+    } else if (!is_range(range->address, range->size)) {
+        return false;
+    } else if (event->kind == EVENT_UNMAP) {
+        mappings_unmap(image->mappings, *range, asker(image, "munmap"));
+    } else {
+        mappings_discard(image->mappings, *range, asker(image, "madvise"));
+    }
+    return true;
+}
+
+static bool follow_signal(struct image *image, const struct event *event)
+{
+    g_clear_pointer(&image->trouble, g_free);
+    if (!image->calls.thread)
+        return false;
+    if (!image->selector.is_instrumenting || !image->plans.with_calls)
+        return true;
+    if (event->kind == EVENT_SIGNAL)
+        calls_enter_handler(&image->calls,
+                            ((const struct signal_event *)event->payload)->stack_pointer);
+    else
+        calls_leave_handler(&image->calls);
+    return true;
+}
+
+bool image_take_event(struct image *image, const struct event *event)
+{
+    const uint64_t *word = event->payload;
+    switch (event->kind) {
+    case EVENT_BLOCK:
+        return add_block(image, event->payload, event->size);
+    case EVENT_THREAD:
+        return run_thread(image, event->payload);
+    case EVENT_THREAD_END:
+        end_thread(image, *word);
+        return true;
+    case EVENT_SIGNAL:
+    case EVENT_SIGNAL_RETURN:
+        return follow_signal(image, event);
+    case EVENT_TRANSFER:
+        return transfer(image, event->payload);
+    case EVENT_MAP:
+        return map(image, event->payload);
+    case EVENT_UNMAP:
+    case EVENT_DISCARD:
+    case EVENT_MOVE:
+        return change_range(image, event);
+    case EVENT_REQUEST:
+        request(image, event->payload);
+        return true;
+    case EVENT_INSTRUMENTATION:
+        set_instrumentation(image, *word);
+        return true;
+    case EVENT_TROUBLE:
+        note_trouble(image, event->payload);
+        return true;
+    case EVENT_WAIT:
+        g_array_set_size(image->lineage->hooks, 0);
+        dispatch_change(image->dispatch, (struct change){.kind = CHANGE_PAUSE});
+        return true;
+    case EVENT_FORK: /* or parent and child would both hand over the same batch */
+        dispatch_flush(image->dispatch);
+        return true;
+    default:
+        return false;
+    }
+}
+
+const uint64_t *image_take_runs(struct image *image, const uint64_t *next, const uint64_t *end)
+{
+    return image->calls.thread ? runs_take(&image->calls, &image->plans, next, end) : next;
+}
+
+bool image_take_cut_run(struct image *image, const uint64_t *run, uint64_t address)
+{
+    return image->calls.thread && runs_take_cut(&image->calls, &image->plans, run, address);
+}
+
+void image_control(struct image *image, enum engine_action action, const char *label)
+{
+    if (action == ACTION_ZERO)
+        parts_zero(&image->parts);
+    else if (action == ACTION_DUMP)
+        parts_dump(&image->parts, label, "bandsaw control");
+    image->selector.is_toggled ^= action == ACTION_TOGGLE;
+    follow_selector(image);
+}
+
+bool image_snapshot(struct image *image, const char *path, GError **error)
+{
+    struct image_facts facts = image->facts;
+    facts.note = "a snapshot: the process was still running";
+    return parts_snapshot(&image->parts, &facts, path, error);
+}
+
+bool image_finish(struct image *image, bool is_complete, const char *note, bool execs,
+                  GError **error)
+{
+    dispatch_flush(image->dispatch);
+    for (guint i = 0; i < image->dispatch->analyses->len; i++) {
+        struct analysis *analysis = image->dispatch->analyses->pdata[i];
+        if (analysis->kind->end && !(execs && analysis->kind->exec))
+            analysis->kind->end(analysis);
+    }
+    if (image->trouble)
+        process_tell(&image->process, "the program %s", image->trouble);
+    image->facts.is_complete = is_complete && !image->trouble;
+    image->facts.note = image->trouble ? image->trouble : note;
+    return parts_finish(&image->parts, &image->facts, error);
+}
+
+unsigned image_needs(const struct image *image)
+{
+    return image->dispatch->needs;
+}
+
+void image_status(const struct image *image, struct engine_status *status)
+{
+    status->pid = image->process.pid;
+    status->command = image->command;
+    status->instructions += image->dispatch->batch.end_clock;
+    if (!status->error)
+        status->error = image->parts.error;
+    for (guint i = 0; i < image->dispatch->analyses->len; i++) {
+        const struct analysis *analysis = image->dispatch->analyses->pdata[i];
+        status->is_satisfied |= analysis->satisfied;
+        if (!status->error)
+            status->error = analysis->error;
+    }
+}

@@ -1,0 +1,88 @@
+/* A plan is all that the hot loop needs to know of one exit, in two cache lines. */
+#pragma once
+
+#include "base/tally.h"
+#include "engine/analysis.h"
+
+#define PLAN_LANES 8
+
+/* Set in a lane's actor if the access is the runtime's, and so is charged to the caller's line. */
+#define ACTOR_BORROWS (UINT32_C(1) << 31)
+
+/* How the calls that are in progress may change as a run ends. */
+enum departure_kind {
+    DEPART_NOWHERE,
+    DEPART_CALL,
+    DEPART_RETURN,
+    DEPART_JUMP, /* to a known address in another function */
+    DEPART_INDIRECT,
+    DEPART_SYSTEM_CALL,
+};
+
+enum plan_flag {
+    /* Of the block's first instruction. */
+    PLAN_ENTRY = 1,
+    PLAN_STUB = 2,
+    PLAN_RUNTIME = 4,
+    PLAN_WATCHED = 8,
+    PLAN_HOOK = 16,
+    /* Of the last one: `charged` is its own line, and has no via yet. */
+    PLAN_OWN_CALL = 32,
+    /* The accesses do not fit in the plan: they are in the table of lanes, or need their sites. */
+    PLAN_LONG = 64,
+    PLAN_IRREGULAR = 128,
+};
+
+struct plan {
+    uint64_t runs; /* counted, and not yet added to the exit's */
+    uint32_t exit;
+    uint32_t first_site;
+    uint32_t function;
+    uint32_t charged; /* the actor for what the runtime does when called from here, or 0 */
+    int32_t stack_offset;
+    uint16_t stack_word;
+    uint16_t target_word;
+    uint16_t words;
+    uint16_t accesses;
+    uint8_t instructions;
+    uint8_t departure;
+    uint8_t flags;
+
+    /* An address is the run's word plus the offset. Index PLAN_LANES stands for no word. */
+    uint8_t word[PLAN_LANES] __attribute__((aligned(8)));
+    uint16_t shape[PLAN_LANES];
+    int32_t offset[PLAN_LANES];
+    uint32_t actor[PLAN_LANES];
+} __attribute__((aligned(128)));
+
+/* One site of a long run. */
+struct lane {
+    int64_t offset;
+    uint32_t actor;
+    uint16_t shape;
+    uint16_t word;
+};
+
+struct plans {
+    struct process *process;
+    bool with_accesses;
+    bool with_calls;
+    struct plan *table; /* by the stream's id of the exit, minus FIRST_EXIT */
+    size_t count;
+    size_t capacity;
+    GArray *lanes;          /* by site */
+    struct tally cut_exits; /* by block and instruction */
+};
+
+void plans_init(struct plans *plans, struct process *process, bool with_accesses, bool with_calls);
+void plans_deinit(struct plans *plans);
+
+/* For the block that was added last, whose function may be one that selective profiling watches. */
+void plans_add(struct plans *plans, uint32_t block, bool is_watched);
+
+/* The plan for a run that stopped before the instruction at `address`. The caller must add its
+ * `runs` to its exit's. */
+struct plan plans_cut(struct plans *plans, const struct plan *whole, uint64_t address);
+
+/* Brings the `runs` of all exits up to date. */
+void plans_settle(struct plans *plans);
