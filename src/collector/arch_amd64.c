@@ -2,7 +2,9 @@
 
 #include "collector/values.h"
 
-#define AT(field) offsetof(VexGuestArchState, guest_##field)
+#include <libvex_guest_amd64.h>
+
+#define AT(field) offsetof(VexGuestAMD64State, guest_##field)
 
 enum {
     RSP = 4,

@@ -2,7 +2,9 @@
 
 #include "collector/values.h"
 
-#define AT(field) offsetof(VexGuestArchState, guest_##field)
+#include <libvex_guest_arm64.h>
+
+#define AT(field) offsetof(VexGuestARM64State, guest_##field)
 #define SP 31
 
 const struct arch arch = {
@@ -79,14 +81,15 @@ static void restore_load(struct operands *operands)
 {
     uint32_t log_size = bits(31, 30);
     struct sum address = {.root = get_register(bits(9, 5))};
-    if (IS_PAIR && bits(22, 22)) {
+    bool is_load = IS_PAIR ? bits(22, 22) : log_size != 3 && (IS_LITERAL || bits(23, 22));
+    if (!is_load)
+        return; /* a store or a prefetch */
+    if (IS_PAIR) {
         log_size = 3 + bits(31, 31);
         address.offset = bits(24, 23) == 1 ? 0 : signed_bits(21, 15) * (1 << (log_size - 1));
-    } else if (IS_LITERAL && log_size != 3) {
+    } else if (IS_LITERAL) {
         log_size = 2 + bits(30, 30);
         address = (struct sum){.offset = (int64_t)operands->code + 4 * signed_bits(23, 5)};
-    } else if (IS_PAIR || IS_LITERAL || !bits(23, 22) || log_size == 3) {
-        return; /* a store or a prefetch */
     } else if (IS_UNSIGNED_OFFSET) {
         address.offset = bits(21, 10) << log_size;
     } else if (IS_SIGNED_OFFSET) {

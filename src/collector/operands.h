@@ -31,8 +31,8 @@ struct operands {
     struct piece pieces[MAX_PIECES];
 };
 
-/* Gathers the pieces that one statement makes. */
-void operands_gather(struct operands *operands, int statement);
+/* Gathers the pieces that the statement at an index makes. */
+void operands_gather(struct operands *operands, int index);
 void operands_remove(struct operands *operands, int index);
 /* Joins pieces of one direction that have the same root and guard, and that touch or overlap. */
 void operands_merge(struct operands *operands);
