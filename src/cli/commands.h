@@ -4,12 +4,12 @@
 
 #define PENDING __attribute__((weak))
 
-PENDING int command_record(int argc, char **argv);
+int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_annotate(int argc, char **argv);
 int command_view(int argc, char **argv);
 int command_export(int argc, char **argv);
 PENDING int command_trace(int argc, char **argv);
-PENDING int command_control(int argc, char **argv);
+int command_control(int argc, char **argv);
 PENDING int command_diff(int argc, char **argv);
 PENDING int command_merge(int argc, char **argv);

@@ -1,5 +1,8 @@
 /* Chooses the subcommand. */
 #include "cli/commands.h"
+#include "cli/options.h"
+#include "record/launcher.h"
+#include "stream/channel.h"
 
 #include <glib.h>
 #include <locale.h>
@@ -38,6 +41,11 @@ int main(int argc, char **argv)
     if (argc < 2) {
         print_usage(stderr);
         return 2;
+    }
+    if (g_str_equal(argv[1], LAUNCHER_MARK)) {
+        g_autoptr(GError) error = NULL;
+        launcher_relaunch(argv + 1, &error);
+        return exit_with_run_error(error);
     }
     if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
         print_usage(stdout);

@@ -193,6 +193,13 @@ void print_message(const char *format, ...)
     fprintf(stderr, "bandsaw: %s\n", text);
 }
 
+void print_lines(const char *text)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", 0);
+    for (char **line = lines; *line; line++)
+        print_message("%s", *line);
+}
+
 void print_warnings(const struct query *query)
 {
     g_autoptr(GPtrArray) warnings = query_warnings(query);

@@ -39,6 +39,8 @@ bool options_suit_view(const struct selection *selection, const struct view *vie
 
 /* Prints "bandsaw: ..." on standard error, made printable. */
 void print_message(const char *format, ...) G_GNUC_PRINTF(1, 2);
+/* Likewise for a text of several lines. */
+void print_lines(const char *text);
 /* Prints query_warnings(). */
 void print_warnings(const struct query *query);
 

@@ -7,12 +7,13 @@ typedef struct run_options {
     struct record_settings settings; /* `settings.engine.analysis` holds the analyses' options */
     char *sysroot;
     char **debug_directories;
-    bool has_collect_at_start;
+    gboolean hides_progress;
+    GList *analysis_options; /* the names that were added */
 } RunOptions;
 
 /* Adds --trace-children, --toggle-collect, --collect-atstart, --instr-atstart, --own, --not-own,
- * --sysroot, --debug-dir and --valgrind-option, and ends option parsing at the program's name.
- * Declare `options` as `g_auto(RunOptions) options = {0}`. */
+ * --sysroot, --debug-dir, --no-progress and --valgrind-option, and ends option parsing at the
+ * program's name. Declare `options` as `g_auto(RunOptions) options = {0}`. */
 void run_options_add(GOptionContext *context, struct run_options *options);
 /* After that, adds an analysis's own options. One that was added before is skipped. */
 void run_options_add_analysis(GOptionContext *context, const struct analysis_kind *kind);

@@ -24,7 +24,8 @@ static Bool parse_option(const HChar *option)
         return True;
     }
     options.show_log |= VG_STREQ(option, OPTION_SHOW_LOG);
-    return VG_STREQ(option, OPTION_SHOW_LOG);
+    return VG_STREQ(option, OPTION_SHOW_LOG) ||
+           VG_STREQN(sizeof OPTION_SYSROOT - 1, option, OPTION_SYSROOT);
 }
 
 static void print_usage(void)

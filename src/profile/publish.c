@@ -110,7 +110,7 @@ static bool keep_old(const char *path, const char *target, mode_t mode, GError *
 }
 
 static bool replace(const char *temporary, const char *path, const struct stat *status,
-                    GError **error)
+                    bool keeps_old, GError **error)
 {
     g_autofree char *target = follow_links(path);
     /* A profile holds source text, so one that was made private stays so. */
@@ -119,7 +119,7 @@ static bool replace(const char *temporary, const char *path, const struct stat *
         chmod(temporary, mode);
     if (!make_durable(temporary))
         return fail_to_write(path, errno, error);
-    if (status->st_size > 0 && !keep_old(path, target, mode, error))
+    if (keeps_old && status->st_size > 0 && !keep_old(path, target, mode, error))
         return false;
     if (rename(temporary, target) != 0)
         return errno == EXDEV ? copy_over(temporary, target, mode, error)
@@ -130,14 +130,25 @@ static bool replace(const char *temporary, const char *path, const struct stat *
     return true;
 }
 
-bool profile_publish(const char *temporary, const char *path, GError **error)
+static bool publish(const char *temporary, const char *path, bool keeps_old, GError **error)
 {
     struct stat status;
     if (!examine(path, &status, error))
         return false;
-    bool published = is_device_or_pipe(&status) ? copy_into_device(temporary, path, error)
-                                                : replace(temporary, path, &status, error);
+    bool published = is_device_or_pipe(&status)
+                         ? copy_into_device(temporary, path, error)
+                         : replace(temporary, path, &status, keeps_old, error);
     if (published)
         unlink(temporary);
     return published;
+}
+
+bool profile_publish(const char *temporary, const char *path, GError **error)
+{
+    return publish(temporary, path, true, error);
+}
+
+bool profile_republish(const char *temporary, const char *path, GError **error)
+{
+    return publish(temporary, path, false, error);
 }

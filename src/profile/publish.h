@@ -20,3 +20,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StagingFolder, profile_staging_destroy)
 /* Moves `temporary`, which may be on any file system, to `path`, and keeps what was there as
  * `path`.old. On failure, `temporary` and the file at `path` are as they were. */
 bool profile_publish(const char *temporary, const char *path, GError **error);
+/* Likewise, but drops what was there and leaves `path`.old alone. */
+bool profile_republish(const char *temporary, const char *path, GError **error);

@@ -57,5 +57,6 @@ struct channel {
 #define LAUNCHER_MARK "--tool=bandsaw"
 #define OPTION_CHANNEL "--channel=" /* SOCKET,MEMORY: the two descriptors */
 #define OPTION_SHOW_LOG "--show-log"
+#define OPTION_SYSROOT "--sysroot="    /* only passes through, for the launcher */
 #define OPTION_ARGV0 "--argv0="        /* from the collector to the launcher... */
 #define VARIABLE_ARGV0 "BANDSAW_ARGV0" /* ...and on to the next collector */

@@ -1,0 +1,16 @@
+/* What /proc says of another process. One that has gone gives zeroes and empty text. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct proc_status {
+    pid_t parent;
+    bool is_stopped;
+};
+
+struct proc_status proc_status(pid_t pid);
+/* Whether it runs as this user. */
+bool proc_is_own(pid_t pid);
+/* Its arguments, with spaces between them. A new string. */
+char *proc_command(pid_t pid);
