@@ -9,7 +9,7 @@ int command_report(int argc, char **argv);
 int command_annotate(int argc, char **argv);
 int command_view(int argc, char **argv);
 int command_export(int argc, char **argv);
-PENDING int command_trace(int argc, char **argv);
+int command_trace(int argc, char **argv);
 int command_control(int argc, char **argv);
 PENDING int command_diff(int argc, char **argv);
 PENDING int command_merge(int argc, char **argv);

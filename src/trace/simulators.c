@@ -1,5 +1,6 @@
 #include "trace/simulators.h"
 
+#include "base/shell.h"
 #include "base/text.h"
 #include "trace/digits.h"
 
@@ -32,8 +33,7 @@ uint64_t backlog_clocks(const struct backlog *backlog, uint64_t hertz)
 
 void append_shell_word(GString *command, const char *word)
 {
-    static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
-    g_autofree char *quoted = word[strspn(word, plain)] ? g_shell_quote(word) : g_strdup(word);
+    g_autofree char *quoted = shell_word(word);
     g_string_append_printf(command, " %s", quoted);
 }
 

@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 
 /* A block numbers its instructions in a byte. */
-#define MOST_RECORDS_IN_BATCH ((uint64_t)BATCH_CAPACITY * (1 + 256))
+#define MOST_RECORDS_IN_BATCH (JOINED_CAPACITY + BATCH_CAPACITY * UINT64_C(256))
 
 /* The records of one process, and what became of them. */
 struct progress {
@@ -36,6 +36,7 @@ struct trace {
     struct process *process;
     struct cache_model *model; /* if the trace is timed */
     struct address_map *addresses;
+    struct joiner joiner;
     struct gatherer gatherer;
     struct plain_writer *plain; /* for lackey and din */
     struct row_writer *rows;    /* for csv */
@@ -147,7 +148,7 @@ static struct analysis *trace_create(struct process *process,
                                      const struct analysis_settings *settings)
 {
     struct trace *trace = g_new0(struct trace, 1);
-    trace->base = (struct analysis){.kind = &trace_analysis, .needs = NEED_ACCESSES | NEED_RUNS};
+    trace->base = (struct analysis){.kind = &trace_analysis, .needs = NEED_ADDRESSES | NEED_RUNS};
     trace->files = g_ptr_array_new_with_free_func(trace_file_destroy);
     if (!trace_settings_read(&trace->settings, settings, &trace->base.error))
         return &trace->base;
@@ -266,12 +267,14 @@ static void write_listing(struct trace *trace, struct trace_file *file, struct t
     file->cycle = timing_at(timing, &references.first[references.count - 1], NULL);
 }
 
-static void trace_consume(struct analysis *analysis, struct batch *batch)
+static void trace_consume(struct analysis *analysis, struct batch *piece)
 {
     struct trace *trace = (struct trace *)analysis;
     if (!is_writing(trace))
         return;
-    for (size_t i = 0; batch->by_kernel && batch->counting && i < batch->access_count; i++)
+    const struct batch *batch = joiner_take(&trace->joiner, piece);
+    bool is_system_call = batch->by_kernel && !joiner_is_within_run(&trace->joiner);
+    for (size_t i = 0; is_system_call && batch->counting && i < batch->access_count; i++)
         trace->progress.kernel_bytes[shape_is_write(batch->shape[i])] +=
             shape_size(batch->shape[i]);
     if (!batch->run_count)

@@ -62,6 +62,7 @@ struct cache {
     GArray *site_rows;
     struct call_costs calls;
     uint64_t totals[COUNTERS]; /* the misses of the whole run, for `calls` */
+    struct joiner joiner;
 };
 
 static bool cache_check(const struct analysis_settings *settings, GError **error)
@@ -74,7 +75,7 @@ static struct analysis *cache_create(struct process *process,
                                      const struct analysis_settings *settings)
 {
     struct cache *cache = g_new0(struct cache, 1);
-    cache->base = (struct analysis){.kind = &cache_analysis, .needs = NEED_ACCESSES | NEED_RUNS};
+    cache->base = (struct analysis){.kind = &cache_analysis, .needs = NEED_ADDRESSES | NEED_RUNS};
     /* Misses by call are shown only beside the calls themselves. */
     if (g_strv_contains(settings->analyses, "counts"))
         cache->base.needs |= NEED_CALLS;
@@ -192,9 +193,10 @@ HOT_LOOP static void charge_calls(struct cache *cache, const struct batch *batch
         count_miss(cache, cache->totals, &outcome->misses[next++]);
 }
 
-static void cache_consume(struct analysis *analysis, struct batch *batch)
+static void cache_consume(struct analysis *analysis, struct batch *piece)
 {
     struct cache *cache = (struct cache *)analysis;
+    const struct batch *batch = joiner_take(&cache->joiner, piece);
     struct cache_outcome outcome = cache_model_run(cache->model, batch);
     if (analysis->needs & NEED_CALLS)
         charge_calls(cache, batch, &outcome);

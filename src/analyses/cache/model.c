@@ -32,7 +32,7 @@ struct cache_model {
     struct outer_level last;
 
     /* D1's misses, whose transfers_end indexes its victims until the miss is served. */
-    struct reference data_misses[BATCH_CAPACITY];
+    struct reference data_misses[JOINED_CAPACITY];
     size_t data_miss_count, data_misses_served;
     struct list victims;
     size_t victims_served;

@@ -5,6 +5,7 @@
  * order, go on to the outer levels. */
 #pragma once
 
+#include "analyses/cache/joiner.h"
 #include "analyses/cache/machine.h"
 
 enum reference_kind {
@@ -89,7 +90,7 @@ struct cache_model;
 struct cache_model *cache_model_create(const struct machine *machine, const struct code *code);
 void cache_model_destroy(struct cache_model *model);
 
-/* The batch needs accesses and runs. The kernel's bytes go past the caches. */
+/* The batch must have been through a joiner. The kernel's bytes go past the caches. */
 struct cache_outcome cache_model_run(struct cache_model *model, const struct batch *batch);
 
 void cache_model_change(struct cache_model *model, const struct change *change);
