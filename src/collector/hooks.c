@@ -3,6 +3,7 @@
 #include "collector/arch.h"
 #include "collector/ir.h"
 #include "collector/output.h"
+#include "collector/threads.h"
 
 static WordFM *hooks; /* address to stores_result */
 
@@ -44,9 +45,9 @@ void hooks_watch_result(IRSB *out)
                                   ir_atom(out, ir_get(arch.argument_offsets[0]))));
 }
 
-static void fetch_stored_result(VexGuestArchState *state, uint64_t *result)
+static void fetch_stored_result(uint64_t *result)
 {
-    struct thread_words *words = (struct thread_words *)(state + 1);
+    struct thread_words *words = threads_running();
     bool succeeded = (uint32_t)*result == 0 &&
                      VG_(am_is_valid_for_client)((Addr)words->watched_result, 8, VKI_PROT_READ);
     *result = succeeded ? *words->watched_result : 0;
@@ -58,6 +59,6 @@ void hooks_check_return(IRSB *out, IRExpr *stack_pointer, IRExpr *result)
     IRExpr *is_watched =
         IRExpr_Binop(Iop_CmpEQ64, stack_pointer, ir_get(THREAD_WORD(watched_frame)));
     IRDirty *call = ir_call_if(out, is_watched, "fetch_stored_result", fetch_stored_result,
-                               mkIRExprVec_2(IRExpr_GSPTR(), result));
+                               mkIRExprVec_1(result));
     ir_call_modifies(call, THREAD_WORD(watched_frame), 2 * sizeof(uint64_t));
 }

@@ -4,6 +4,7 @@
 #include "collector/hooks.h"
 #include "collector/ir.h"
 #include "collector/output.h"
+#include "collector/threads.h"
 #include "collector/values.h"
 
 #define MAX_INSTRUCTIONS 128
@@ -213,9 +214,9 @@ static int add_instruction(const IRSB *block, int mark)
     return end;
 }
 
-static void flush_from_block(VexGuestArchState *state)
+static void flush_from_block(void)
 {
-    struct thread_words *words = (struct thread_words *)(state + 1);
+    struct thread_words *words = threads_running();
     output_cursor = words->cursor;
     output_flush();
     words->cursor = output_cursor;
@@ -246,8 +247,8 @@ static IRConst *begin_run(bool checks_room)
     if (checks_room) {
         IRExpr *is_full = IRExpr_Binop(Iop_CmpLT64U, ir_get(THREAD_WORD(flush_limit)),
                                        ir_get(THREAD_WORD(cursor)));
-        IRDirty *call = ir_call_if(out, is_full, "flush_from_block", flush_from_block,
-                                   mkIRExprVec_1(IRExpr_GSPTR()));
+        IRDirty *call =
+            ir_call_if(out, is_full, "flush_from_block", flush_from_block, mkIRExprVec_0());
         ir_call_modifies(call, THREAD_WORD(cursor), sizeof(uint64_t));
     }
     IRExpr *size = ir_word(0);

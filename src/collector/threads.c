@@ -14,6 +14,11 @@ static struct thread_event announced;
 static struct thread_words *running;
 static bool *enters_handler; /* by Valgrind's id */
 
+struct thread_words *threads_running(void)
+{
+    return running;
+}
+
 static uint64_t thread_pointer(ThreadId thread)
 {
     uint64_t pointer;

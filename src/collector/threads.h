@@ -8,3 +8,5 @@ void threads_init(void);
 void threads_announce(ThreadId thread);
 /* After a fork, the child's one thread is its first. */
 void threads_renumber(ThreadId survivor);
+/* For helpers that translated code calls. On AArch64, Valgrind cannot pass them the guest state. */
+struct thread_words *threads_running(void);
