@@ -6,6 +6,7 @@
 
 #define AT(field) offsetof(VexGuestARM64State, guest_##field)
 #define SP 31
+#define ZERO_REGISTER 31
 
 const struct arch arch = {
     .architecture = ARCHITECTURE_AARCH64,
@@ -55,21 +56,89 @@ static bool matches(uint32_t mask, uint32_t value)
 #define IS_SWAP_PAIR matches(0xbfa07c00, 0x08207c00)
 #define IS_SWAP (matches(0x3fa07c00, 0x08a07c00) || IS_SWAP_PAIR)
 
-void arch_begin_instruction(const uint8_t *code)
+enum treatment {
+    AS_IT_IS,
+    BETWEEN_FENCES,
+    SIGN_EXTENDED,
+};
+
+/* Loads and stores that Valgrind may not decode. Each runs as an older instruction that has the
+ * same effect and makes the same access, and that takes the `kept` bits from it. */
+static const struct stand_in {
+    uint32_t mask, value, kept, replacement;
+    enum treatment treatment;
+} stand_ins[] = {
+    {0x3ffffc00, 0x38bfc000, 0xc00003ff, 0x08dffc00, AS_IT_IS}, /* ldapr: ldar */
+    {0x3fbffc00, 0x089f7c00, 0xc04003ff, 0x089ffc00, AS_IT_IS}, /* ldlar, stllr: ldar, stlr */
+    {0x3f200c00, 0x19000000, 0xc0dff3ff, 0x38000000,
+     BETWEEN_FENCES},                                                /* ldapur, stlur: ldur, stur */
+    {0x3f200c00, 0x38000800, 0xc0dff3ff, 0x38000000, AS_IT_IS},      /* ldtr, sttr: likewise */
+    {0x7f800000, 0x28000000, 0x807fffff, 0x29000000, AS_IT_IS},      /* ldnp, stnp: ldp, stp */
+    {0xff000000, 0x98000000, 0x00ffffff, 0x18000000, SIGN_EXTENDED}, /* ldrsw literal: ldr */
+    {0xff000000, 0xd8000000, 0x00000000, 0xd503201f, AS_IT_IS},      /* prfm literal: nop */
+};
+
+/* Sets the opcode, to that of the instruction's stand-in if it has one. */
+static const struct stand_in *fetch(const uint8_t *code)
 {
     opcode = *(const uint32_t *)code;
-    IRExpr *base = values_register((int)bits(9, 5));
-    old_base = base ? values_sum(base) : (struct sum){0};
+    for (const struct stand_in *it = stand_ins; it < stand_ins + COUNT_OF(stand_ins); it++)
+        if (matches(it->mask, it->value)) {
+            opcode = (opcode & it->kept) | it->replacement;
+            return it;
+        }
+    return NULL;
+}
+
+static int register_offset(uint32_t number)
+{
+    return (int)(AT(X0) + 8UL * number);
 }
 
 static IRExpr *get_register(uint32_t number)
 {
-    return IRExpr_Get((int)(AT(X0) + 8UL * number), Ity_I64);
+    return IRExpr_Get(register_offset(number), Ity_I64);
+}
+
+/* An instruction's last statement must remain the one that moves the program counter. */
+static void append_effect(IRSB *block, IRStmt *statement)
+{
+    addStmtToIRSB(block, block->stmts[block->stmts_used - 1]);
+    block->stmts[block->stmts_used - 2] = statement;
+}
+
+struct decoded WRAPPER(disInstr_ARM64)(IRSB *block, const UChar *code, Long index, Addr address,
+                                       VexArch guest, const VexArchInfo *features,
+                                       const VexAbiInfo *abi, VexEndness order, Bool complains)
+{
+    const struct stand_in *stand_in = fetch(code + index);
+    enum treatment treatment = stand_in ? stand_in->treatment : AS_IT_IS;
+    if (treatment == BETWEEN_FENCES)
+        addStmtToIRSB(block, IRStmt_MBE(Imbe_Fence));
+    struct decoded decoded =
+        REAL(disInstr_ARM64)(block, stand_in ? (const UChar *)&opcode : code + index, 0, address,
+                             guest, features, abi, order, complains);
+    if (treatment == BETWEEN_FENCES)
+        append_effect(block, IRStmt_MBE(Imbe_Fence));
+    if (treatment == SIGN_EXTENDED && bits(4, 0) != ZERO_REGISTER) {
+        IRExpr *word = IRExpr_Unop(Iop_64to32, get_register(bits(4, 0)));
+        append_effect(block,
+                      IRStmt_Put(register_offset(bits(4, 0)), IRExpr_Unop(Iop_32Sto64, word)));
+    }
+    return decoded;
+}
+
+void arch_begin_instruction(const uint8_t *code)
+{
+    fetch(code);
+    IRExpr *base = values_register((int)bits(9, 5));
+    old_base = base ? values_sum(base) : (struct sum){0};
 }
 
 static IRExpr *scaled_index(uint32_t log_size)
 {
-    IRExpr *index = bits(20, 16) == 31 ? IRExpr_Const(IRConst_U64(0)) : get_register(bits(20, 16));
+    IRExpr *index =
+        bits(20, 16) == ZERO_REGISTER ? IRExpr_Const(IRConst_U64(0)) : get_register(bits(20, 16));
     if (!bits(13, 13))
         index =
             IRExpr_Unop(bits(15, 15) ? Iop_32Sto64 : Iop_32Uto64, IRExpr_Unop(Iop_64to32, index));

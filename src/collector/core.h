@@ -51,11 +51,17 @@ extern struct {
 
 typedef IRExpr *specialiser(const HChar *, IRExpr **, IRStmt **, Int);
 typedef Bool precision_test(Int, Int, VexRegisterUpdates);
+/* The result of decoding one instruction, which is only passed on. */
+struct decoded {
+    UInt length, what_next, hint, jump_kind;
+};
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 WRAPPED(IRSB *, do_iropt_BB, IRSB *, specialiser *, precision_test *, VexRegisterUpdates, Addr,
         VexArch);
 WRAPPED(Addr, ado_treebuild_BB, IRSB *, precision_test *, VexRegisterUpdates);
+WRAPPED(struct decoded, disInstr_ARM64, IRSB *, const UChar *, Long, Addr, VexArch,
+        const VexArchInfo *, const VexAbiInfo *, VexEndness, Bool);
 WRAPPED(void, sanityCheckIRSB, const IRSB *, const HChar *, Bool, IRType);
 WRAPPED(VexTranslateResult, LibVEX_Translate, VexTranslateArgs *);
 WRAPPED(ULong, vgPlain_di_notify_mmap, Addr, Bool, Int);

@@ -37,7 +37,7 @@ static struct analysis *align_create(struct process *process,
 {
     struct align *align = g_new(struct align, 1);
     *align = (struct align){
-        .base = {.kind = &align_analysis, .needs = NEED_ACCESSES},
+        .base = {.kind = &align_analysis, .needs = NEED_ADDRESSES},
         .code = &process->code,
         .first_counters = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1),
         .keys = g_array_set_size(g_array_new(false, true, sizeof(union histogram_key)), 1),
