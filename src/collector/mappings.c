@@ -106,7 +106,7 @@ static void describe_zeroed_data(void)
         const Elf64_Phdr *header = &headers[i];
         if (header->p_type != PT_LOAD)
             continue;
-        if (header->p_offset == 0)
+        if (header->p_offset == 0 && header->p_filesz) /* a segment of only .bss has any offset */
             bias = first->start - header->p_vaddr;
         if (header->p_memsz > header->p_filesz)
             send_map(bias + header->p_vaddr + header->p_filesz, header->p_memsz - header->p_filesz,
