@@ -150,9 +150,10 @@ static void restore_load(struct operands *operands)
 {
     uint32_t log_size = bits(31, 30);
     struct sum address = {.root = get_register(bits(9, 5))};
-    bool is_load = IS_PAIR ? bits(22, 22) : log_size != 3 && (IS_LITERAL || bits(23, 22));
+    bool is_prefetch = log_size == 3 && bits(23, 22) == 2;
+    bool is_load = IS_PAIR ? bits(22, 22) : IS_LITERAL || (bits(23, 22) && !is_prefetch);
     if (!is_load)
-        return; /* a store or a prefetch */
+        return;
     if (IS_PAIR) {
         log_size = 3 + bits(31, 31);
         address.offset = bits(24, 23) == 1 ? 0 : signed_bits(21, 15) * (1 << (log_size - 1));

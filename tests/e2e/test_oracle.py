@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 
 import pytest
+import random_aarch64
 from harness import AARCH64, GCC, PROGRAMS, ROOT, bandsaw, build, run
 
 ORACLES = ROOT / "tests" / "oracles"
@@ -58,12 +59,15 @@ def x86_64(tmp_path_factory):
     return both_traces(program, "", [stepper], tmp_path_factory.mktemp("x86_64"))
 
 
+def traces_with_qemu(program, folder):
+    plugin = build(ORACLES / "qemu_plugin_aarch64.c", flags=["-shared", "-fPIC"])
+    return both_traces(program, "aarch64-linux-gnu-", ["qemu-aarch64", "-plugin", plugin], folder)
+
+
 @pytest.fixture(scope="module")
 def aarch64(tmp_path_factory):
     program = build("oracle/aarch64.S", toolchain=AARCH64, flags=FREESTANDING)
-    plugin = build(ORACLES / "qemu_plugin_aarch64.c", flags=["-shared", "-fPIC"])
-    oracle = ["qemu-aarch64", "-plugin", plugin]
-    return both_traces(program, "aarch64-linux-gnu-", oracle, tmp_path_factory.mktemp("aarch64"))
+    return traces_with_qemu(program, tmp_path_factory.mktemp("aarch64"))
 
 
 @pytest.mark.x86_64
@@ -79,3 +83,13 @@ def test_aarch64_equals_qemu(aarch64, family):
     ours, expected = aarch64
     assert expected[family]
     assert ours[family] == expected[family]
+
+
+def test_random_aarch64_loads_and_stores_equal_qemu(tmp_path):
+    (tmp_path / "random.S").write_text(random_aarch64.program(seed=1, repeats=6))
+    run(AARCH64.cc, *FREESTANDING, "random.S", "-o", "random", cwd=tmp_path)
+    ours, expected = traces_with_qemu(tmp_path / "random", tmp_path)
+    for family in random_aarch64.FAMILIES:
+        assert expected[family]
+        assert [pair for pair in zip(ours[family], expected[family]) if pair[0] != pair[1]] == []
+        assert len(ours[family]) == len(expected[family])
