@@ -10,4 +10,4 @@ extern const struct analysis_kind counts_analysis;
 PENDING extern const struct analysis_kind data_analysis;
 extern const struct analysis_kind align_analysis;
 extern const struct analysis_kind cache_analysis;
-PENDING extern const struct analysis_kind transfer_analysis;
+extern const struct analysis_kind transfer_analysis;

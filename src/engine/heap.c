@@ -129,6 +129,15 @@ static const char *allocator_name(const char *symbol)
     return g_str_has_prefix(symbol, "je_") ? symbol + strlen("je_") : symbol;
 }
 
+bool heap_is_allocator(const char *symbol)
+{
+    const char *name = allocator_name(symbol);
+    for (size_t i = 0; name && i < G_N_ELEMENTS(allocators); i++)
+        if (strcmp(name, allocators[i].name) == 0)
+            return true;
+    return false;
+}
+
 struct hook_search {
     struct heap *heap;
     uint64_t bias;

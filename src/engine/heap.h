@@ -18,6 +18,9 @@ typedef void heap_reporter(void *context, enum mark_kind kind, uint64_t address,
 struct heap *heap_create(struct process *process, heap_reporter *report, void *context);
 void heap_destroy(struct heap *heap);
 
+/* Whether a function of that mangled name allocates, resizes or frees. */
+bool heap_is_allocator(const char *symbol);
+
 /* Appends a struct hook for each allocator function of a newly loaded module. */
 void heap_find_hooks(struct heap *heap, struct module *module, GArray *hooks);
 

@@ -15,6 +15,7 @@ static const struct column columns[] = {
     [FLOW_LOCAL_BYTES] = {"local_bytes", "Local bytes", COLUMN_BYTES, .role = ROLE_MEASURE},
     [FLOW_UNIQUE_BYTES] = {"unique_bytes", "Unique bytes", COLUMN_BYTES, .role = ROLE_MEASURE},
     [FLOW_SHOWN_BYTES] = {"shown_bytes", NULL, COLUMN_BYTES, .role = ROLE_MEASURE, .hidden = true},
+    [FLOW_SHOWN_UNIQUE_BYTES] = {"shown_unique_bytes", NULL, COLUMN_BYTES, .role = ROLE_MEASURE, .hidden = true},
 };
 
 enum {
@@ -70,15 +71,20 @@ static bool is_to_itself(const struct report *report, const union cell *row)
            location_same_code(row[FLOW_WRITER].location, row[FLOW_READER].location);
 }
 
+static int64_t shown_bytes(const struct report *report, const union cell *row, int64_t bytes,
+                           int64_t local)
+{
+    return report->query->selection->locals ? bytes
+           : is_to_itself(report, row)      ? 0
+                                            : bytes - MIN(local, bytes);
+}
+
 static void read_bytes(const struct report *report, struct scan *scan, union cell *row)
 {
     int64_t bytes = scan_count(scan, SCAN_BYTES), local = scan_count(scan, SCAN_LOCAL_BYTES);
     row[FLOW_BYTES].number = bytes;
     row[FLOW_LOCAL_BYTES].number = MIN(local, bytes);
-    if (report->query->selection->locals)
-        row[FLOW_SHOWN_BYTES].number = bytes;
-    else if (!is_to_itself(report, row))
-        row[FLOW_SHOWN_BYTES].number = bytes - row[FLOW_LOCAL_BYTES].number;
+    row[FLOW_SHOWN_BYTES].number = shown_bytes(report, row, bytes, local);
 }
 
 static void add_flows(struct report *report, bool by_thread, bool by_data)
@@ -94,6 +100,27 @@ static void add_flows(struct report *report, bool by_thread, bool by_data)
         if (!query_keeps(report->query, marks))
             continue;
         read_bytes(report, scan, row);
+        table_add(report->table, row);
+    }
+}
+
+static void add_unique_bytes(struct report *report, bool by_thread)
+{
+    const char *bytes = by_thread                                ? "thread_bytes"
+                        : report->query->selection->fold_inlined ? "host_bytes"
+                                                                 : "function_bytes";
+    g_autofree char *select =
+        g_strdup_printf("SELECT part, writer, reader, %s, local, writer_thread, reader_thread "
+                        "FROM unique_flows WHERE %s > 0",
+                        bytes, bytes);
+    g_autoptr(Scan) scan = profile_scan(report->query->profile, select);
+    while (query_next(report->query, scan)) {
+        union cell row[FLOW_COLUMN_COUNT];
+        if (!query_keeps(report->query, read_ends(report, by_thread, scan, row)))
+            continue;
+        int64_t unique = row[FLOW_UNIQUE_BYTES].number = scan_count(scan, SCAN_BYTES);
+        row[FLOW_SHOWN_UNIQUE_BYTES].number =
+            shown_bytes(report, row, unique, scan_count(scan, SCAN_LOCAL_BYTES) ? unique : 0);
         table_add(report->table, row);
     }
 }
@@ -151,8 +178,12 @@ static bool build(struct report *report, GError **error)
     }
     add_flows(report, by_thread, by_data);
 
-    table_omit(table, FLOW_UNIQUE_BYTES);
-    if (by_thread || report->grain == GRAIN_FUNCTION)
+    bool may_be_unique = by_thread || report->grain == GRAIN_FUNCTION;
+    if (may_be_unique && profile_has_analysis(profile, "transfer"))
+        add_unique_bytes(report, by_thread);
+    else
+        table_omit(table, FLOW_UNIQUE_BYTES);
+    if (may_be_unique && !profile_has_analysis(profile, "transfer"))
         report_add_note(report,
                         "These flows count every read. For unique bytes, which count a written "
                         "byte once, record with --analyses flow,transfer.");

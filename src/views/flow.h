@@ -19,6 +19,7 @@ enum flow_column {
     /* What people are shown: unless --locals is given, the bytes that are not local, and none if a
      * function, file or thread sent them to itself. It is the rank for FORMAT_TEXT. */
     FLOW_SHOWN_BYTES,
+    FLOW_SHOWN_UNIQUE_BYTES, /* of those */
     FLOW_COLUMN_COUNT,
 };
 

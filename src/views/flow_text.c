@@ -1,25 +1,13 @@
 /* The flow view as text: "40.0 MB  file.c:12 fill → file.c:31 sum", then both ends' source. */
 #include "base/text.h"
 #include "views/flow.h"
-#include "views/present.h"
+#include "views/listing.h"
 
 #include <inttypes.h>
 
-#define BYTES_WIDTH 8
-#define INDENT (BYTES_WIDTH + 2)
 #define ARROW_WIDTH 3
+#define LABEL_WIDTH 6
 #define CARRIERS_NAMED 3
-
-static void print_bytes(struct page *page, enum style style, int64_t bytes)
-{
-    page_add(page, style, "%*s", BYTES_WIDTH, format_bytes(bytes).text);
-    page_add(page, STYLE_PLAIN, "  ");
-}
-
-static void print_indent(struct page *page, int width)
-{
-    page_add(page, STYLE_PLAIN, "%*s", width, "");
-}
 
 static int brief_name_width(const char *name)
 {
@@ -44,7 +32,7 @@ static void print_places(struct page *page, const struct location *writer,
     if (spare < 0) {
         page_place(page, writer, page_room(page));
         page_newline(page);
-        print_indent(page, INDENT - ARROW_WIDTH);
+        listing_indent(page, LISTING_INDENT - ARROW_WIDTH);
     } else {
         g_autofree char *whole_reader = location_describe(reader, G_MAXINT16);
         int reader_extra = MIN(text_width(whole_reader) - reader_least, spare / 2);
@@ -60,19 +48,6 @@ static void print_thread(struct page *page, int64_t thread)
         page_add(page, STYLE_NAME, "[no thread]");
     else
         page_add(page, STYLE_NAME, "thread %" PRId64, thread);
-}
-
-/* On the flow's own line if it fits there. */
-static void print_aside(struct page *page, enum style style, const char *text)
-{
-    g_autofree char *printable = text_printable(text);
-    if (text_width(printable) + 2 > page_room(page)) {
-        page_newline(page);
-        print_indent(page, INDENT);
-    }
-    g_autofree char *cut = text_cut_end(printable, page_room(page) - 2);
-    print_indent(page, 2);
-    page_add(page, style, "%s", cut);
 }
 
 /* `carriers` holds rows by data, largest first. */
@@ -91,15 +66,7 @@ static void print_carriers(struct page *page, const GPtrArray *carriers, int64_t
             g_string_append_printf(text, " (%s)", format_share(bytes, shown).text);
     }
     if (text->len > 0)
-        print_aside(page, STYLE_DATA, text->str);
-}
-
-static void print_source(struct page *page, const char *verb, const char *source)
-{
-    if (!source)
-        return;
-    page_add(page, STYLE_FAINT, "%*s  %-7s", INDENT, "", verb);
-    page_line(page, STYLE_PLAIN, "%s", source);
+        listing_aside(page, STYLE_DATA, "%s", text->str);
 }
 
 static void print_flow(const struct report *report, const union cell *row, GHashTable *carriers,
@@ -107,7 +74,7 @@ static void print_flow(const struct report *report, const union cell *row, GHash
 {
     const struct location *writer = row[FLOW_WRITER].location, *reader = row[FLOW_READER].location;
     int64_t shown = row[FLOW_SHOWN_BYTES].number;
-    print_bytes(page, STYLE_STRONG, shown);
+    listing_bytes(page, STYLE_STRONG, shown);
     if (writer) {
         print_places(page, writer, reader);
     } else {
@@ -117,9 +84,8 @@ static void print_flow(const struct report *report, const union cell *row, GHash
     }
 
     if (!report->table->columns[FLOW_UNIQUE_BYTES].hidden) {
-        g_autofree char *unique =
-            g_strdup_printf("%s unique", format_bytes(row[FLOW_UNIQUE_BYTES].number).text);
-        print_aside(page, STYLE_STRONG, unique);
+        listing_aside(page, STYLE_STRONG, "%s unique",
+                      format_bytes(row[FLOW_SHOWN_UNIQUE_BYTES].number).text);
     }
     if (carriers) {
         print_carriers(page, g_hash_table_lookup(carriers, flow_pair_key(row)), shown);
@@ -133,8 +99,8 @@ static void print_flow(const struct report *report, const union cell *row, GHash
     if (writer) {
         struct profile *profile = report->query->profile;
         bool same = location_same_code(writer, reader);
-        print_source(page, same ? "both" : "wrote", location_source(profile, writer));
-        print_source(page, "read", same ? NULL : location_source(profile, reader));
+        listing_source(page, same ? "both" : "wrote", LABEL_WIDTH, location_source(profile, writer));
+        listing_source(page, "read", LABEL_WIDTH, same ? NULL : location_source(profile, reader));
     }
 }
 
@@ -154,34 +120,20 @@ static GHashTable *group_by_pair(const struct table *table)
 static void print_remainders(const struct report *report, size_t first_unshown, struct page *page)
 {
     const struct table *table = report->table;
-    int64_t others = 0, other_bytes = 0, own_bytes = 0;
-    bool locals = report->query->selection->locals;
+    int64_t own_bytes = 0;
     for (size_t i = 0; i < table->row_count; i++) {
         const union cell *row = table_row(table, i);
-        int64_t shown = row[FLOW_SHOWN_BYTES].number;
-        if (shown > 0 && i >= first_unshown) {
-            others++;
-            other_bytes = add_counts(other_bytes, shown);
-        } else if (shown == 0 && row[FLOW_BYTES].number > 0 && row[FLOW_LOCAL_BYTES].number >= 0) {
+        if (row[FLOW_SHOWN_BYTES].number == 0 && row[FLOW_BYTES].number > 0 &&
+            row[FLOW_LOCAL_BYTES].number >= 0)
             own_bytes =
                 add_counts(own_bytes, row[FLOW_BYTES].number - row[FLOW_LOCAL_BYTES].number);
-        }
     }
-    if (others > 0) {
-        print_bytes(page, STYLE_FAINT, other_bytes);
-        page_line(page, STYLE_FAINT, "in %s more flow%s", format_count(others).text,
-                  plural(others));
-    }
-    if (own_bytes > 0) {
-        print_bytes(page, STYLE_FAINT, own_bytes);
-        page_line(page, STYLE_FAINT, "from a %s to itself (--locals shows them)", report->by);
-    }
-    if (!locals && report_total(report, "local_bytes") > 0) {
-        print_bytes(page, STYLE_FAINT, report_total(report, "local_bytes"));
-        page_line(page, STYLE_FAINT,
-                  "in local variables and saved registers (--locals shows them)");
-    }
-    print_bytes(page, STYLE_STRONG, report_total(report, "bytes"));
+    listing_rest(report, FLOW_SHOWN_BYTES, first_unshown, "flow", page);
+    listing_remainder(page, own_bytes, "from a %s to itself (--locals shows them)", report->by);
+    if (!report->query->selection->locals)
+        listing_remainder(page, report_total(report, "local_bytes"),
+                          "in local variables and saved registers (--locals shows them)");
+    listing_bytes(page, STYLE_STRONG, report_total(report, "bytes"));
     const struct selection *selection = report->query->selection;
     page_line(page, STYLE_PLAIN, "read in %s",
               selection->focus || selection->ignore ? "the selected flows" : "all");
@@ -190,10 +142,7 @@ static void print_remainders(const struct report *report, size_t first_unshown, 
 void flow_print(const struct report *report, struct page *page)
 {
     const struct table *table = report->table;
-    size_t wanted = report_row_limit(report, table->row_count), end = 0;
-    for (size_t found = 0; end < table->row_count && found < wanted; end++)
-        found += table_row(table, end)[FLOW_SHOWN_BYTES].number > 0;
-
+    size_t end = listing_end(report, FLOW_SHOWN_BYTES);
     g_autoptr(Table) by_data = NULL;
     g_autoptr(GHashTable) carriers = NULL;
     if (profile_has_analysis(report->query->profile, "data") && !report_is_by(report, "data") &&

@@ -5,7 +5,8 @@
 #define PENDING __attribute__((weak))
 
 extern const struct view summary_view, flow_view, lines_view, calls_view, align_view;
-PENDING extern const struct view data_view, cache_view, copies_view, dead_view;
+extern const struct view copies_view, dead_view;
+PENDING extern const struct view data_view, cache_view;
 
 const struct view *const *view_list(void)
 {

@@ -77,7 +77,7 @@ static void sweep_a_page(struct pair *pair)
 
 static void move(struct pair *pair, int to, int from, int size)
 {
-    shadow_move(&pair->shadow, BASE + to, BASE + from, size);
+    shadow_change(&pair->shadow, &(struct change){CHANGE_MOVE, .address = BASE + to, .source = BASE + from, .size = size}, 0);
     memcpy(&pair->bytes[to], &pair->bytes[from], size * sizeof *pair->bytes);
     for (int i = from; i < from + size; i++)
         pair->bytes[i].value = pair->bytes[i].origin;
@@ -100,19 +100,18 @@ static void change_mappings(struct pair *pair)
         size -= 2000;
     }
     struct naive_byte fresh = {value, value, true, kind == 1};
-    if (kind == 2) {
-        shadow_unmap(&pair->shadow, BASE + start, size);
+    if (kind == 2)
         fresh = (struct naive_byte){.value = UNMAPPED, .origin = UNMAPPED};
-    } else {
-        shadow_map(&pair->shadow, BASE + start, size, value, fresh.is_shared);
-    }
+    struct change change = {fresh.is_mapped ? CHANGE_MAP : CHANGE_UNMAP, .address = BASE + start,
+                            .size = size, .is_shared = fresh.is_shared};
+    shadow_change(&pair->shadow, &change, value);
     for (int i = start; i < start + size; i++)
         pair->bytes[i] = fresh;
 }
 
 static void reset(struct pair *pair, uint8_t value)
 {
-    shadow_reset(&pair->shadow, value);
+    shadow_change(&pair->shadow, &(struct change){.kind = CHANGE_GAP}, value);
     for (struct naive_byte *byte = pair->bytes; byte < pair->bytes + SPACE; byte++) {
         if (byte->is_mapped && !byte->is_shared)
             byte->origin = value;
@@ -162,7 +161,7 @@ static void a_terabyte_costs_what_is_touched(void **state)
     const uint64_t size = UINT64_C(1) << 40, start = ADDRESS_LIMIT - size;
     struct shadow shadow;
     shadow_init(&shadow, UNMAPPED);
-    shadow_map(&shadow, start, size, 1, false);
+    shadow_change(&shadow, &(struct change){CHANGE_MAP, .address = start, .size = size}, 1);
     shadow_fill(&shadow, start + size / 2, 8, 2);
     shadow_fill(&shadow, ADDRESS_LIMIT - 4, 8, 3);
     assert_int_equal(shadow.leaf_numbers->len, 3);

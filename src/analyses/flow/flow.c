@@ -7,6 +7,7 @@ struct flow {
     struct analysis base;
     struct shadow shadow;
     struct flows flows;
+    bool stands_by; /* because `transfer` counts the flows */
 };
 
 static struct analysis *flow_create(struct process *process,
@@ -14,6 +15,7 @@ static struct analysis *flow_create(struct process *process,
 {
     struct flow *flow = g_new(struct flow, 1);
     flow->base = (struct analysis){.kind = &flow_analysis, .needs = NEED_ACCESSES};
+    flow->stands_by = g_strv_contains(settings->analyses, "transfer");
     flows_init(&flow->flows, process);
     shadow_init(&flow->shadow, flows_unknown_writer(&flow->flows));
     return &flow->base;
@@ -32,7 +34,7 @@ __attribute__((noinline)) static void read_runs(struct shadow *shadow, struct ta
 {
     for (uint32_t run, writer; size; address += run, size -= run) {
         run = shadow_run(shadow, address, size, &writer);
-        *tally_at(bytes, tally_pair(writer, reader)) += run;
+        *tally_at(bytes, flows_key(writer, reader, 0)) += run;
     }
 }
 
@@ -54,7 +56,7 @@ HOT_LOOP static void follow_accesses(struct flow *flow, const struct batch *batc
         } else if (accesses.counting) {
             if (shadow_locate(&tables, address, size, &spot) &&
                 shadow_spot_holds(&spot, *spot.first))
-                *tally_at(bytes, tally_pair(*spot.first, parties.readers[i])) += size;
+                *tally_at(bytes, flows_key(*spot.first, parties.readers[i], 0)) += size;
             else
                 read_runs(&flow->shadow, bytes, address, size, parties.readers[i]);
         }
@@ -64,7 +66,7 @@ HOT_LOOP static void follow_accesses(struct flow *flow, const struct batch *batc
 static void flow_consume(struct analysis *analysis, struct batch *batch)
 {
     struct flow *flow = (struct flow *)analysis;
-    if (batch->moves_nothing)
+    if (flow->stands_by || batch->moves_nothing)
         return;
     follow_accesses(flow, batch);
     shadow_tidy(&flow->shadow, batch->access_count);
@@ -73,23 +75,7 @@ static void flow_consume(struct analysis *analysis, struct batch *batch)
 static void flow_change(struct analysis *analysis, const struct change *change)
 {
     struct flow *flow = (struct flow *)analysis;
-    switch (change->kind) {
-    case CHANGE_MAP:
-        shadow_map(&flow->shadow, change->address, change->size,
-                   flows_party(&flow->flows, change->actor, 0), change->is_shared);
-        break;
-    case CHANGE_UNMAP:
-        shadow_unmap(&flow->shadow, change->address, change->size);
-        break;
-    case CHANGE_MOVE:
-        shadow_move(&flow->shadow, change->address, change->source, change->size);
-        break;
-    case CHANGE_GAP:
-        shadow_reset(&flow->shadow, flows_party(&flow->flows, change->actor, 0));
-        break;
-    default:
-        break;
-    }
+    shadow_change(&flow->shadow, change, flows_party(&flow->flows, change->actor, 0));
 }
 
 static void flow_save_part(struct analysis *analysis, struct profile_writer *writer, int64_t part)

@@ -3,12 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A row of the table. Uses of different members of one object make the same row. */
+/* Uses of different members of one object, for one, make the same row. */
 struct flow_row {
     struct {
         uint32_t writer, reader, writer_thread, reader_thread, object;
     } key;
-    uint64_t bytes, local_bytes;
+    uint64_t bytes;
+    bool is_local;
+    uint8_t novelty;
 };
 
 void flows_init(struct flows *flows, struct process *process)
@@ -71,7 +73,7 @@ struct batch_parties flows_batch_parties(struct flows *flows, const struct batch
 static struct flow_row row_of(const struct flows *flows, const struct tally_entry *entry,
                               bool by_use)
 {
-    struct party writer = flows_party_of(flows, entry->key >> 32);
+    struct party writer = flows_party_of(flows, (entry->key >> 32) % (1U << PARTY_BITS));
     struct party reader = flows_party_of(flows, (uint32_t)entry->key);
     struct data_use use = {.actor = reader.id};
     if (by_use)
@@ -79,7 +81,8 @@ static struct flow_row row_of(const struct flows *flows, const struct tally_entr
     return (struct flow_row){
         {actor_place(writer.id), actor_place(use.actor), writer.thread, reader.thread, use.object},
         .bytes = entry->value,
-        .local_bytes = actor_is_local(writer.id) && actor_is_local(use.actor) ? entry->value : 0,
+        .is_local = actor_is_local(writer.id) && actor_is_local(use.actor),
+        .novelty = entry->key >> (32 + PARTY_BITS),
     };
 }
 
@@ -87,6 +90,36 @@ static int compare_rows(const void *first, const void *second)
 {
     const struct flow_row *a = first, *b = second;
     return memcmp(&a->key, &b->key, sizeof a->key);
+}
+
+/* Saves the rows from `row` on that differ in no more than the object, and returns the next. */
+static const struct flow_row *save_pair(const struct flow_row *row, const struct flow_row *end,
+                                        struct profile_writer *writer, int64_t part)
+{
+    const struct flow_row *first = row;
+    struct profile_value from = sql_integer(row->key.writer), to = sql_integer(row->key.reader);
+    struct profile_value from_thread = sql_nonzero(row->key.writer_thread);
+    struct profile_value to_thread = sql_integer(row->key.reader_thread);
+    uint64_t bytes[2] = {0}, unique[2][NEW_TO_THREAD + 1] = {0}; /* by whether they are local */
+    for (; row < end && memcmp(first, row, offsetof(struct flow_row, key.object)) == 0; row++) {
+        bytes[row->is_local] += row->bytes;
+        for (unsigned kind = 1; kind <= row->novelty; kind *= 2)
+            unique[row->is_local][kind] += row->novelty & kind ? row->bytes : 0;
+        if (row + 1 < end && compare_rows(row, row + 1) == 0)
+            continue;
+        profile_insert(writer, "flows", sql_integer(part), from, to, from_thread, to_thread,
+                       sql_nonzero(row->key.object), sql_integer(bytes[false] + bytes[true]),
+                       sql_integer(bytes[true]));
+        bytes[false] = bytes[true] = 0;
+    }
+    for (int is_local = 0; is_local < 2; is_local++) {
+        const uint64_t *sums = unique[is_local];
+        if (sums[NEW_TO_FUNCTION] || sums[NEW_TO_HOST] || sums[NEW_TO_THREAD])
+            profile_insert(writer, "unique_flows", sql_integer(part), from, to, from_thread,
+                           to_thread, sql_integer(is_local), sql_integer(sums[NEW_TO_FUNCTION]),
+                           sql_integer(sums[NEW_TO_HOST]), sql_integer(sums[NEW_TO_THREAD]));
+    }
+    return row;
 }
 
 void flows_save(struct flows *flows, struct profile_writer *writer, int64_t part)
@@ -98,19 +131,8 @@ void flows_save(struct flows *flows, struct profile_writer *writer, int64_t part
         for (struct tally_entry *entry = NULL; (entry = tally_next(&flows->bytes[by_use], entry));)
             rows[count++] = row_of(flows, entry, by_use);
     qsort(rows, count, sizeof *rows, compare_rows);
-
-    for (size_t i = 0; i < count; i++) {
-        const struct flow_row *row = &rows[i];
-        if (i + 1 < count && compare_rows(row, row + 1) == 0) {
-            rows[i + 1].bytes += row->bytes;
-            rows[i + 1].local_bytes += row->local_bytes;
-            continue;
-        }
-        profile_insert(writer, "flows", sql_integer(part), sql_integer(row->key.writer),
-                       sql_integer(row->key.reader), sql_nonzero(row->key.writer_thread),
-                       sql_integer(row->key.reader_thread), sql_nonzero(row->key.object),
-                       sql_integer(row->bytes), sql_integer(row->local_bytes));
-    }
+    for (const struct flow_row *row = rows; row < rows + count;)
+        row = save_pair(row, rows + count, writer, part);
 }
 
 void flows_zero(struct flows *flows)

@@ -247,6 +247,21 @@ static bool walk_on(const struct shadow *shadow, struct page_walk *walk)
     return false;
 }
 
+void shadow_visit(struct shadow *shadow, uint64_t address, uint64_t size, shadow_visitor *visit,
+                  void *context)
+{
+    for (struct page_walk walk = {.start = address, .end = address + size};
+         walk_on(shadow, &walk);) {
+        uint32_t offset = MAX(address, walk.base) - walk.base;
+        uint32_t end = MIN(walk.end - walk.base, SHADOW_PAGE);
+        for (uint32_t run; offset < end; offset += run) {
+            uint32_t value = shadow_cells(*walk.page)[offset >> shift_of(*walk.page)];
+            run = run_in_page(*walk.page, offset, end - offset, value);
+            visit(context, walk.base + offset, run, value);
+        }
+    }
+}
+
 /* Brings the pages that have been made into line with new origins, which all have that value. */
 static void forget(struct shadow *shadow, uint64_t start, uint64_t end, uint32_t value)
 {
@@ -261,7 +276,7 @@ static void forget(struct shadow *shadow, uint64_t start, uint64_t end, uint32_t
     }
 }
 
-void shadow_map(struct shadow *shadow, uint64_t address, uint64_t size, uint32_t value,
+static void map(struct shadow *shadow, uint64_t address, uint64_t size, uint32_t value,
                 bool is_shared)
 {
     uint64_t end = address + size;
@@ -273,13 +288,13 @@ void shadow_map(struct shadow *shadow, uint64_t address, uint64_t size, uint32_t
     forget(shadow, address, end, value);
 }
 
-void shadow_unmap(struct shadow *shadow, uint64_t address, uint64_t size)
+static void unmap(struct shadow *shadow, uint64_t address, uint64_t size)
 {
     ranges_clear(shadow->origins, address, address + size);
     forget(shadow, address, address + size, shadow->unmapped);
 }
 
-void shadow_move(struct shadow *shadow, uint64_t to, uint64_t from, uint64_t size)
+static void move(struct shadow *shadow, uint64_t to, uint64_t from, uint64_t size)
 {
     to &= -SHADOW_PAGE;
     from &= -SHADOW_PAGE;
@@ -295,7 +310,8 @@ void shadow_move(struct shadow *shadow, uint64_t to, uint64_t from, uint64_t siz
     }
 }
 
-void shadow_reset(struct shadow *shadow, uint32_t value)
+/* Gives the value to all bytes that are mapped and not shared. */
+static void reset(struct shadow *shadow, uint32_t value)
 {
     const struct range *found;
     for (struct range origin = {0}; (found = ranges_from(shadow->origins, origin.end));) {
@@ -304,4 +320,16 @@ void shadow_reset(struct shadow *shadow, uint32_t value)
             ranges_set(shadow->origins, origin.start, origin.end, value);
     }
     forget(shadow, 0, ADDRESS_LIMIT, value);
+}
+
+void shadow_change(struct shadow *shadow, const struct change *change, uint32_t value)
+{
+    if (change->kind == CHANGE_MAP)
+        map(shadow, change->address, change->size, value, change->is_shared);
+    else if (change->kind == CHANGE_UNMAP)
+        unmap(shadow, change->address, change->size);
+    else if (change->kind == CHANGE_MOVE)
+        move(shadow, change->address, change->source, change->size);
+    else if (change->kind == CHANGE_GAP)
+        reset(shadow, value);
 }

@@ -6,9 +6,7 @@
 #pragma once
 
 #include "base/hot.h"
-#include "engine/batch.h"
-
-#include <glib.h>
+#include "engine/analysis.h"
 
 #define SHADOW_PAGE_BITS 12
 #define SHADOW_PAGE (UINT64_C(1) << SHADOW_PAGE_BITS)
@@ -43,18 +41,19 @@ struct shadow {
 void shadow_init(struct shadow *shadow, uint32_t unmapped);
 void shadow_deinit(struct shadow *shadow);
 
-/* Bytes that are shared keep their value whatever is written. Sharing is by whole pages. */
-void shadow_map(struct shadow *shadow, uint64_t address, uint64_t size, uint32_t value,
-                bool is_shared);
-void shadow_unmap(struct shadow *shadow, uint64_t address, uint64_t size);
-/* Moves whole pages; the source is left as it was mapped. */
-void shadow_move(struct shadow *shadow, uint64_t to, uint64_t from, uint64_t size);
-/* Gives the value to all bytes that are mapped and not shared. */
-void shadow_reset(struct shadow *shadow, uint32_t value);
+/* Follows a change to the mappings; `value` stands for its actor. Shared bytes keep that value
+ * whatever is written. Bytes are shared, and moved, in whole pages. */
+void shadow_change(struct shadow *shadow, const struct change *change, uint32_t value);
 
 void shadow_fill(struct shadow *shadow, uint64_t address, uint32_t size, uint32_t value);
 /* How many bytes from `address` on have the same value: at least 1, and at most `size`. */
 uint32_t shadow_run(struct shadow *shadow, uint64_t address, uint32_t size, uint32_t *value_ret);
+
+/* Calls `visit` for each run of equal bytes in a range, but for pages that were never used. It may
+ * fill the run. */
+typedef void shadow_visitor(void *context, uint64_t address, uint32_t size, uint32_t value);
+void shadow_visit(struct shadow *shadow, uint64_t address, uint64_t size, shadow_visitor *visit,
+                  void *context);
 
 /* Call between batches. Coarsens pages, for a time that is small beside that of the accesses. */
 void shadow_tidy(struct shadow *shadow, uint32_t accesses);

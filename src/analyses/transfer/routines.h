@@ -1,0 +1,59 @@
+/* Tells, from calls and returns, when the program is inside an allocator, a copy or a fill. */
+#pragma once
+
+#include "base/tally.h"
+#include "engine/analysis.h"
+
+enum routine {
+    ROUTINE_NONE,
+    ROUTINE_ALLOCATOR,
+    ROUTINE_FILL, /* the memset family */
+    ROUTINE_COPY, /* the memcpy and strcpy families */
+};
+
+/* Optimised copies write from both ends, and from up to four pages at once. */
+#define CALL_STRETCHES 8
+
+struct stretch {
+    uint64_t start, end;
+};
+
+/* What one call stack is inside. */
+struct routine_stack {
+    uint32_t allocator_depth, bulk_depth; /* frames from the routine's own inwards */
+    enum routine bulk;
+    uint32_t stretch_count;
+    struct stretch stretches[CALL_STRETCHES]; /* disjoint; what the copy or fill has written */
+};
+
+struct routines {
+    struct process *process;
+    GArray *by_function; /* a byte each: enum routine plus 1, or 0 if not yet known */
+    struct tally by_exit;    /* the same, for calls to functions without names */
+    GArray *by_site; /* ROUTINE_COPY for the operands of a `rep movs` */
+    GArray *stacks;
+    struct routine_stack *current;
+};
+
+void routines_init(struct routines *routines, struct process *process);
+void routines_deinit(struct routines *routines);
+
+/* The routine of each site; valid until the next call. */
+const uint8_t *routines_of_sites(struct routines *routines);
+
+/* The first of the marks up to `end` that is a release, or that routines_follow() must see before
+ * the accesses after it. Follows those before it. */
+const struct mark *routines_skip(struct routines *routines, const struct mark *mark,
+                                 const struct mark *end);
+void routines_follow(struct routines *routines, const struct mark *mark);
+
+static inline enum routine routines_current(const struct routines *routines)
+{
+    const struct routine_stack *stack = routines->current;
+    return stack->bulk_depth ? stack->bulk : stack->allocator_depth ? ROUTINE_ALLOCATOR : ROUTINE_NONE;
+}
+
+/* Notes a write by the current copy or fill, up to the first byte that differs from the one at
+ * `address` in whether that call has written it before. Returns how many bytes that is. */
+uint32_t routines_write(struct routines *routines, uint64_t address, uint32_t size,
+                        bool *is_again_ret);

@@ -1,0 +1,57 @@
+/* What `transfer` knows of a byte: who wrote it, and who has read it since.
+ *
+ * Equal states share one id, which is what the shadow holds. Readers are a sparse bitmap, so a
+ * state does not depend on the order of the reads. States that no byte has any more are freed. */
+#pragma once
+
+#include "analyses/flow/shadow.h"
+
+#define STATE_BITS 28
+
+struct state {
+    uint32_t id;
+    uint32_t hash;
+    uint32_t writer; /* a party */
+    uint32_t write;  /* what to charge if the byte dies unread (see waste.h); else 0 */
+    uint32_t length;
+    bool is_pinned;
+    /* In ascending order: a bitmap of 32 readers, with the first one's number / 32 above it. */
+    uint64_t readers[];
+};
+
+struct states {
+    GPtrArray *by_index;
+    GArray *free_indices;
+    GHashTable *known;
+    struct state *draft; /* with room for draft_room words */
+    size_t draft_room;
+    size_t bytes, collect_at;
+};
+
+void states_init(struct states *states);
+void states_deinit(struct states *states);
+
+/* An id tells whether its state has a `write`. */
+#define STATE_UNREAD 1U
+
+static inline const struct state *states_get(const struct states *states, uint32_t id)
+{
+    return states->by_index->pdata[id >> 1];
+}
+
+/* The state of a byte that was just written. */
+uint32_t states_written(struct states *states, uint32_t writer, uint32_t write);
+/* The same for the first contents of a mapping. It is never freed. */
+uint32_t states_origin(struct states *states, uint32_t writer);
+/* The state after a read by all of `readers`, which are small numbers. Bit i of `new_ret` tells
+ * whether readers[i] had not read the byte before. */
+uint32_t states_read(struct states *states, uint32_t id, const uint32_t *readers, unsigned count,
+                     unsigned *new_ret);
+
+static inline bool states_need_collecting(const struct states *states)
+{
+    return states->bytes > states->collect_at;
+}
+
+/* Frees the states that the shadow does not hold. Their ids will be used again. */
+void states_collect(struct states *states, struct shadow *shadow);

@@ -1,0 +1,135 @@
+#include "analyses/transfer/waste.h"
+
+#define FATE_BITS 4
+
+/* A period is the time between two zeros. The current one is not yet in `parts`. */
+struct write {
+    uint32_t actor;
+    uint32_t period;
+    enum routine routine;
+};
+
+void waste_init(struct waste *waste)
+{
+    *waste = (struct waste){
+        .writes = g_array_set_size(g_array_new(false, true, sizeof(struct write)), 1),
+        .parts = g_array_new(false, false, sizeof(int64_t)),
+    };
+    tally_init(&waste->ids);
+    tally_init(&waste->fates);
+}
+
+void waste_deinit(struct waste *waste)
+{
+    g_array_unref(waste->writes);
+    g_array_unref(waste->parts);
+    tally_deinit(&waste->ids);
+    tally_deinit(&waste->fates);
+}
+
+uint32_t waste_write(struct waste *waste, uint32_t actor, enum routine routine)
+{
+    uint64_t *id = tally_at(&waste->ids, tally_pair(routine + 1, actor));
+    if (!*id) {
+        *id = waste->writes->len;
+        g_array_append_vals(waste->writes, &(struct write){actor, waste->parts->len, routine}, 1);
+    }
+    return *id;
+}
+
+enum routine waste_routine(const struct waste *waste, uint32_t write)
+{
+    return g_array_index(waste->writes, struct write, write).routine;
+}
+
+void waste_add(struct waste *waste, uint32_t write, enum fate fate, uint32_t other, uint64_t bytes)
+{
+    *tally_at(&waste->fates, tally_pair(write << FATE_BITS | fate, actor_place(other))) += bytes;
+}
+
+static void save_fate(struct profile_writer *writer, int64_t part, const struct write *write,
+                      enum fate fate, uint32_t other_place, uint64_t bytes)
+{
+    static const char *const causes[] = {
+        [FATE_OVERWRITTEN] = "overwritten",
+        [FATE_FREED] = "freed",
+        [FATE_UNMAPPED] = "unmapped",
+        [FATE_LEFT] = "exit",
+        [FATE_OVERLAPPED_UNREAD] = "overlap",
+    };
+    struct profile_value in = sql_integer(part), place = sql_integer(actor_place(write->actor));
+    struct profile_value other = sql_nonzero(other_place), amount = sql_integer(bytes);
+    bool is_copy = write->routine == ROUTINE_COPY;
+    switch (fate) {
+    case FATE_WRITTEN:
+    case FATE_OVERLAPPED:
+        profile_insert(writer, "writes", in, place, amount,
+                       sql_integer(is_copy && fate == FATE_WRITTEN ? bytes : 0));
+        break;
+    case FATE_READ:
+    case FATE_RECOPIED:
+        profile_insert(writer, "copy_readers", in, place, other, amount,
+                       sql_integer(fate == FATE_RECOPIED));
+        break;
+    case FATE_SOURCE:
+        profile_insert(writer, "copy_sources", in, place, other, amount);
+        break;
+    default:
+        profile_insert(writer, "dead_writes", in, place, other, amount, sql_text(causes[fate]),
+                       sql_text(actor_is_local(write->actor)          ? "local"
+                                : write->routine == ROUTINE_ALLOCATOR ? "allocator"
+                                : is_copy                             ? "copy"
+                                                                      : NULL));
+    }
+}
+
+void waste_save_part(struct waste *waste, struct profile_writer *writer, int64_t part)
+{
+    waste->saved_part = part;
+    for (struct tally_entry *entry = NULL; (entry = tally_next(&waste->fates, entry));) {
+        uint32_t high = entry->key >> 32;
+        const struct write *write = &g_array_index(waste->writes, struct write, high >> FATE_BITS);
+        int64_t its_part = write->period < waste->parts->len
+                               ? g_array_index(waste->parts, int64_t, write->period)
+                               : part;
+        if (its_part)
+            save_fate(writer, its_part, write, high % (1U << FATE_BITS), (uint32_t)entry->key,
+                      entry->value);
+    }
+}
+
+void waste_save_tables(struct waste *waste)
+{
+    waste->saved_part = 0;
+}
+
+/* Without a dump, what has happened since to the bytes of earlier parts is still to be saved. */
+static void keep_earlier_fates(struct waste *waste)
+{
+    struct tally old = waste->fates;
+    tally_init(&waste->fates);
+    for (struct tally_entry *entry = NULL; (entry = tally_next(&old, entry));) {
+        uint32_t id = entry->key >> (32 + FATE_BITS);
+        uint32_t period = g_array_index(waste->writes, struct write, id).period;
+        if (g_array_index(waste->parts, int64_t, period))
+            *tally_at(&waste->fates, entry->key) = entry->value;
+    }
+    tally_deinit(&old);
+}
+
+void waste_zero(struct waste *waste)
+{
+    g_array_append_val(waste->parts, waste->saved_part);
+    if (waste->saved_part)
+        tally_clear(&waste->fates);
+    else
+        keep_earlier_fates(waste);
+    tally_clear(&waste->ids);
+    waste->saved_part = 0;
+}
+
+void waste_disown_parts(struct waste *waste)
+{
+    for (guint period = 0; period < waste->parts->len; period++)
+        g_array_index(waste->parts, int64_t, period) = 0;
+}
