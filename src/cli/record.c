@@ -94,12 +94,12 @@ int command_record(int argc, char **argv)
         "Runs a program, saves a profile of it and its children, and prints a summary.\n"
         "The profile that it replaces is kept as FILE.old.\n\n"
         "Analyses, or all:\n"
-        "  flow      which line wrote the bytes that each line reads; dead bytes; copies\n"
+        "  flow      which line wrote the bytes that each line reads\n"
         "  counts    executions of lines, calls and inclusive costs\n"
         "  data      accesses by variable, heap block, type and field\n"
         "  align     sizes and alignment of accesses\n"
         "  cache     misses and cycles in a model of the caches\n"
-        "  transfer  unique bytes between functions and threads; includes flow",
+        "  transfer  unique bytes, dead bytes and copies; includes flow",
         entries);
     run_options_add(context, &options);
     for (size_t i = 0; i < CHOICES; i++)

@@ -82,8 +82,9 @@ static void add_dead_writes(struct report *report, struct partners *shown, struc
         row[SHOWN_BYTES].number = is_shown(report, share) ? bytes : 0;
         table_add(report->table, row);
         if (is_shown(report, share) || hidden)
-            partners_add(is_shown(report, share) ? shown : hidden, place,
-                         (struct partner){partner_location(report, scan, 2), fate->relation, bytes});
+            partners_add(
+                is_shown(report, share) ? shown : hidden, place,
+                (struct partner){partner_location(report, scan, 2), fate->relation, bytes});
     }
 }
 
@@ -102,8 +103,9 @@ static bool build(struct report *report, GError **error)
     g_autoptr(Scan) scan =
         profile_scan(report->query->profile, "SELECT part, place, bytes FROM writes");
     for (const struct location *place; (place = next_selected_place(report, scan));)
-        table_add(table, (union cell[COLUMN_TOTAL]){[PLACE].location = place,
-                                                    [BYTES_WRITTEN].number = scan_count(scan, 2)});
+        table_add(table,
+                  (union cell[COLUMN_TOTAL]){
+                      [PLACE].location = place, [BYTES_WRITTEN].number = scan_count(scan, 2)});
     g_autoptr(Partners) hidden = is_text ? NULL : partners_create();
     add_dead_writes(report, report->details, hidden);
 

@@ -15,7 +15,8 @@ static const struct column columns[] = {
     [FLOW_LOCAL_BYTES] = {"local_bytes", "Local bytes", COLUMN_BYTES, .role = ROLE_MEASURE},
     [FLOW_UNIQUE_BYTES] = {"unique_bytes", "Unique bytes", COLUMN_BYTES, .role = ROLE_MEASURE},
     [FLOW_SHOWN_BYTES] = {"shown_bytes", NULL, COLUMN_BYTES, .role = ROLE_MEASURE, .hidden = true},
-    [FLOW_SHOWN_UNIQUE_BYTES] = {"shown_unique_bytes", NULL, COLUMN_BYTES, .role = ROLE_MEASURE, .hidden = true},
+    [FLOW_SHOWN_UNIQUE_BYTES] = {"shown_unique_bytes", NULL, COLUMN_BYTES, .role = ROLE_MEASURE,
+                                 .hidden = true},
 };
 
 enum {

@@ -99,7 +99,8 @@ static void print_flow(const struct report *report, const union cell *row, GHash
     if (writer) {
         struct profile *profile = report->query->profile;
         bool same = location_same_code(writer, reader);
-        listing_source(page, same ? "both" : "wrote", LABEL_WIDTH, location_source(profile, writer));
+        listing_source(page, same ? "both" : "wrote", LABEL_WIDTH,
+                       location_source(profile, writer));
         listing_source(page, "read", LABEL_WIDTH, same ? NULL : location_source(profile, reader));
     }
 }

@@ -8,7 +8,8 @@
 void listing_bytes(struct page *page, enum style style, int64_t bytes);
 void listing_indent(struct page *page, int width);
 /* Continues the line with a remark, or starts another if there is no room. */
-void listing_aside(struct page *page, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void listing_aside(struct page *page, enum style style, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 /* Starts a line of detail with a word that is padded to `width`. */
 void listing_label(struct page *page, const char *label, int width);
 /* A line of detail, unless `source` is null. */

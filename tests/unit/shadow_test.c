@@ -77,7 +77,10 @@ static void sweep_a_page(struct pair *pair)
 
 static void move(struct pair *pair, int to, int from, int size)
 {
-    shadow_change(&pair->shadow, &(struct change){CHANGE_MOVE, .address = BASE + to, .source = BASE + from, .size = size}, 0);
+    shadow_change(
+        &pair->shadow,
+        &(struct change){CHANGE_MOVE, .address = BASE + to, .source = BASE + from, .size = size},
+        0);
     memcpy(&pair->bytes[to], &pair->bytes[from], size * sizeof *pair->bytes);
     for (int i = from; i < from + size; i++)
         pair->bytes[i].value = pair->bytes[i].origin;

@@ -90,6 +90,10 @@ static void write_byte(struct model *model, struct naive_byte *byte, uint32_t ac
 {
     int call = actor_is_local(actor) ? 0 : model->call;
     bool is_again = call && byte->call == call;
+    bool replaces_copy = is_again && byte->period && g_str_equal(byte->kind, "copy");
+    if (replaces_copy)
+        sums_add(model->sums[byte->period], g_strdup_printf("copied %u", actor_place(byte->writer)),
+                 -1);
     end_byte(model, byte, is_again ? "overlap" : "overwritten", actor);
     *byte = (struct naive_byte){actor, model->thread, .kind = kind_of(model, actor),
                                 .call = call ?: byte->call};
@@ -97,7 +101,7 @@ static void write_byte(struct model *model, struct naive_byte *byte, uint32_t ac
         return;
     byte->period = model->period;
     model_add(model, model->period, "written %u", actor_place(actor));
-    if (g_str_equal(byte->kind, "copy") && !is_again)
+    if (g_str_equal(byte->kind, "copy") && (replaces_copy || !is_again))
         model_add(model, model->period, "copied %u", actor_place(actor));
 }
 
@@ -186,10 +190,9 @@ static void call_allocator(struct model *model)
 
     int size = pick(model, 60), start = pick(model, SPACE - size);
     uint32_t actor = model->actors[pick(model, ACTORS)];
-    scene_mark(model->scene, (struct mark){.kind = MARK_RELEASE,
-                                           .actor = actor,
-                                           .address = BASE + start,
-                                           .size = size});
+    scene_mark(
+        model->scene,
+        (struct mark){.kind = MARK_RELEASE, .actor = actor, .address = BASE + start, .size = size});
     for (int i = start; i < start + size; i++)
         if (!g_str_equal(model->bytes[i].kind, "allocator"))
             end_byte(model, &model->bytes[i], "freed", actor);

@@ -1,7 +1,7 @@
 /* The counts of bytes between writers and readers, and the tables that they are saved to.
  *
- * Each end is a party: an actor or a use of data, together with a thread, in one number. In thread 1
- * that is just the id of the actor or use, so a program with one thread needs no lookups. */
+ * Each end is a party: an actor or a use of data, together with a thread, in one number. In thread
+ * 1 that is just the id of the actor or use, so a program with one thread needs no lookups. */
 #pragma once
 
 #include "base/tally.h"

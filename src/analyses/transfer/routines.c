@@ -52,11 +52,11 @@ const uint8_t *routines_of_sites(struct routines *routines)
 
 static enum routine routine_named(const char *name)
 {
-    static const char *const copies[] = {
-        "memcpy",  "memmove", "mempcpy", "memccpy", "bcopy",   "strcpy",   "strncpy",  "stpcpy",
-        "stpncpy", "strlcpy", "strcat",  "strncat", "strlcat", "wmemcpy",  "wmemmove", "wmempcpy",
-        "wcscpy",  "wcsncpy", "wcpcpy",  "wcpncpy", "wcslcpy", "wcscat",   "wcsncat",  "wcslcat",
-        NULL};
+    static const char *const copies[] = {"memcpy",   "memmove", "mempcpy", "memccpy", "bcopy",
+                                         "strcpy",   "strncpy", "stpcpy",  "stpncpy", "strlcpy",
+                                         "strcat",   "strncat", "strlcat", "wmemcpy", "wmemmove",
+                                         "wmempcpy", "wcscpy",  "wcsncpy", "wcpcpy",  "wcpncpy",
+                                         "wcslcpy",  "wcscat",  "wcsncat", "wcslcat", NULL};
     static const char *const fills[] = {"memset", "wmemset", "bzero", "explicit_bzero", NULL};
     if (!name)
         return ROUTINE_NONE;
@@ -98,9 +98,10 @@ static enum routine routine_imported(struct routines *routines, uint32_t exit_id
             if (!(code_site(code, block->first_site + i)->form.flags & ACCESS_WRITE))
                 slot = code_site(code, block->first_site + i)->form.address;
         const struct module *module = block->module;
-        *known = 1 + routine_named(module && module->binary && !slot.word
-                                       ? binary_import_at(module->binary, slot.offset - module->bias)
-                                       : NULL);
+        *known =
+            1 + routine_named(module && module->binary && !slot.word
+                                  ? binary_import_at(module->binary, slot.offset - module->bias)
+                                  : NULL);
     }
     return *known - 1;
 }

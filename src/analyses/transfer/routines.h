@@ -28,9 +28,9 @@ struct routine_stack {
 
 struct routines {
     struct process *process;
-    GArray *by_function; /* a byte each: enum routine plus 1, or 0 if not yet known */
-    struct tally by_exit;    /* the same, for calls to functions without names */
-    GArray *by_site; /* ROUTINE_COPY for the operands of a `rep movs` */
+    GArray *by_function;  /* a byte each: enum routine plus 1, or 0 if not yet known */
+    struct tally by_exit; /* the same, for calls to functions without names */
+    GArray *by_site;      /* ROUTINE_COPY for the operands of a `rep movs` */
     GArray *stacks;
     struct routine_stack *current;
 };
@@ -50,7 +50,9 @@ void routines_follow(struct routines *routines, const struct mark *mark);
 static inline enum routine routines_current(const struct routines *routines)
 {
     const struct routine_stack *stack = routines->current;
-    return stack->bulk_depth ? stack->bulk : stack->allocator_depth ? ROUTINE_ALLOCATOR : ROUTINE_NONE;
+    return stack->bulk_depth        ? stack->bulk
+           : stack->allocator_depth ? ROUTINE_ALLOCATOR
+                                    : ROUTINE_NONE;
 }
 
 /* Notes a write by the current copy or fill, up to the first byte that differs from the one at

@@ -109,25 +109,33 @@ static void settle_read(struct steps *steps, const struct step *step, const stru
                   flows_party_of(&steps->flows, state->writer).id, step->bytes);
 }
 
+static void settle_write(struct steps *steps, const struct step *step, const struct action *action)
+{
+    struct waste *waste = &steps->waste;
+    uint32_t old = action->state ? states_get(&steps->states, action->state)->write : 0;
+    uint32_t write = states_get(&steps->states, step->next)->write;
+    bool is_again = step->key & ACTION_AGAIN;
+    bool replaces_copy = is_again && old && waste_routine(waste, old) == ROUTINE_COPY;
+    if (old)
+        waste_add(waste, old, is_again ? FATE_OVERLAPPED : FATE_OVERWRITTEN, action->actor,
+                  step->bytes);
+    if (replaces_copy)
+        waste_add(waste, old, FATE_COPIED, 0, -(int64_t)step->bytes);
+    if (write)
+        waste_add(waste, write, FATE_WRITTEN, 0, step->bytes);
+    if (write && action->routine == ROUTINE_COPY && (replaces_copy || !is_again))
+        waste_add(waste, write, FATE_COPIED, 0, step->bytes);
+}
+
 static void settle(struct steps *steps, const struct step *step)
 {
     struct action action = action_of(steps, step->key);
-    if (!(step->key & (ACTION_WRITE | ACTION_FREE))) {
+    if (step->key & ACTION_WRITE)
+        settle_write(steps, step, &action);
+    else if (!(step->key & ACTION_FREE))
         settle_read(steps, step, &action);
-        return;
-    }
-    bool is_again = step->key & ACTION_AGAIN;
-    if (step->next & STATE_UNREAD) {
-        if (step->key & ACTION_FREE)
-            return;
-        waste_add(&steps->waste, states_get(&steps->states, step->next)->write,
-                  is_again ? FATE_OVERLAPPED : FATE_WRITTEN, 0, step->bytes);
-    }
-    if (action.state)
-        waste_add(&steps->waste, states_get(&steps->states, action.state)->write,
-                  step->key & ACTION_FREE ? FATE_FREED
-                  : is_again              ? FATE_OVERLAPPED_UNREAD
-                                          : FATE_OVERWRITTEN,
+    else if (step->next != action.state)
+        waste_add(&steps->waste, states_get(&steps->states, action.state)->write, FATE_FREED,
                   action.actor, step->bytes);
 }
 

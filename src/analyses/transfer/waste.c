@@ -42,29 +42,48 @@ enum routine waste_routine(const struct waste *waste, uint32_t write)
     return g_array_index(waste->writes, struct write, write).routine;
 }
 
-void waste_add(struct waste *waste, uint32_t write, enum fate fate, uint32_t other, uint64_t bytes)
+static uint64_t key_of(uint32_t write, enum fate fate, uint32_t other)
 {
-    *tally_at(&waste->fates, tally_pair(write << FATE_BITS | fate, actor_place(other))) += bytes;
+    return tally_pair(write << FATE_BITS | fate, actor_place(other));
 }
 
-static void save_fate(struct profile_writer *writer, int64_t part, const struct write *write,
-                      enum fate fate, uint32_t other_place, uint64_t bytes)
+static uint32_t write_of_key(uint64_t key)
+{
+    return key >> (32 + FATE_BITS);
+}
+
+void waste_add(struct waste *waste, uint32_t write, enum fate fate, uint32_t other, int64_t bytes)
+{
+    *tally_at(&waste->fates, key_of(write, fate, other)) += bytes;
+}
+
+/* The part that holds the write, or 0; `open_part` if that is the current period's. */
+static int64_t part_of(const struct waste *waste, uint32_t write, int64_t open_part)
+{
+    uint32_t period = g_array_index(waste->writes, struct write, write).period;
+    return period < waste->parts->len ? g_array_index(waste->parts, int64_t, period) : open_part;
+}
+
+static void save_fate(const struct waste *waste, const struct tally_entry *entry,
+                      struct profile_writer *writer, int64_t part)
 {
     static const char *const causes[] = {
-        [FATE_OVERWRITTEN] = "overwritten",
-        [FATE_FREED] = "freed",
-        [FATE_UNMAPPED] = "unmapped",
-        [FATE_LEFT] = "exit",
-        [FATE_OVERLAPPED_UNREAD] = "overlap",
+        [FATE_OVERWRITTEN] = "overwritten", [FATE_FREED] = "freed",
+        [FATE_UNMAPPED] = "unmapped",       [FATE_LEFT] = "exit",
+        [FATE_OVERLAPPED] = "overlap",
     };
+    uint32_t id = write_of_key(entry->key);
+    const struct write *write = &g_array_index(waste->writes, struct write, id);
+    enum fate fate = (entry->key >> 32) % (1U << FATE_BITS);
     struct profile_value in = sql_integer(part), place = sql_integer(actor_place(write->actor));
-    struct profile_value other = sql_nonzero(other_place), amount = sql_integer(bytes);
-    bool is_copy = write->routine == ROUTINE_COPY;
+    struct profile_value other = sql_nonzero((uint32_t)entry->key);
+    struct profile_value amount = sql_integer(entry->value);
     switch (fate) {
     case FATE_WRITTEN:
-    case FATE_OVERLAPPED:
         profile_insert(writer, "writes", in, place, amount,
-                       sql_integer(is_copy && fate == FATE_WRITTEN ? bytes : 0));
+                       sql_integer(tally_get(&waste->fates, key_of(id, FATE_COPIED, 0))));
+        break;
+    case FATE_COPIED:
         break;
     case FATE_READ:
     case FATE_RECOPIED:
@@ -78,7 +97,7 @@ static void save_fate(struct profile_writer *writer, int64_t part, const struct 
         profile_insert(writer, "dead_writes", in, place, other, amount, sql_text(causes[fate]),
                        sql_text(actor_is_local(write->actor)          ? "local"
                                 : write->routine == ROUTINE_ALLOCATOR ? "allocator"
-                                : is_copy                             ? "copy"
+                                : write->routine == ROUTINE_COPY      ? "copy"
                                                                       : NULL));
     }
 }
@@ -87,14 +106,9 @@ void waste_save_part(struct waste *waste, struct profile_writer *writer, int64_t
 {
     waste->saved_part = part;
     for (struct tally_entry *entry = NULL; (entry = tally_next(&waste->fates, entry));) {
-        uint32_t high = entry->key >> 32;
-        const struct write *write = &g_array_index(waste->writes, struct write, high >> FATE_BITS);
-        int64_t its_part = write->period < waste->parts->len
-                               ? g_array_index(waste->parts, int64_t, write->period)
-                               : part;
+        int64_t its_part = part_of(waste, write_of_key(entry->key), part);
         if (its_part)
-            save_fate(writer, its_part, write, high % (1U << FATE_BITS), (uint32_t)entry->key,
-                      entry->value);
+            save_fate(waste, entry, writer, its_part);
     }
 }
 
@@ -108,12 +122,9 @@ static void keep_earlier_fates(struct waste *waste)
 {
     struct tally old = waste->fates;
     tally_init(&waste->fates);
-    for (struct tally_entry *entry = NULL; (entry = tally_next(&old, entry));) {
-        uint32_t id = entry->key >> (32 + FATE_BITS);
-        uint32_t period = g_array_index(waste->writes, struct write, id).period;
-        if (g_array_index(waste->parts, int64_t, period))
+    for (struct tally_entry *entry = NULL; (entry = tally_next(&old, entry));)
+        if (part_of(waste, write_of_key(entry->key), 0))
             *tally_at(&waste->fates, entry->key) = entry->value;
-    }
     tally_deinit(&old);
 }
 

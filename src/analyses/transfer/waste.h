@@ -8,14 +8,13 @@
 
 enum fate {
     FATE_WRITTEN,
+    FATE_COPIED, /* of those; a byte that a call writes twice belongs to the last write */
     /* Dead bytes. The other actor ended them. */
     FATE_OVERWRITTEN,
     FATE_FREED,
     FATE_UNMAPPED,
     FATE_LEFT,
-    /* Written twice by one call of a copy or fill, as vector code does at the ends of a buffer. */
-    FATE_OVERLAPPED,
-    FATE_OVERLAPPED_UNREAD,
+    FATE_OVERLAPPED, /* by the same call of a copy or fill, as at the ends of a buffer */
     /* Of copies only. The other actor read the bytes first, or wrote those that were copied. */
     FATE_READ,
     FATE_RECOPIED,
@@ -23,11 +22,11 @@ enum fate {
 };
 
 struct waste {
-    GArray *writes;      /* struct write by id, from 1 */
-    GArray *parts;       /* int64_t by period: the part that holds it, or 0 */
-    struct tally ids;    /* of this period's writes */
-    struct tally fates;  /* bytes by write, fate and other actor */
-    int64_t saved_part;  /* the last that was saved, unless that was for a snapshot */
+    GArray *writes;     /* struct write by id, from 1 */
+    GArray *parts;      /* int64_t by period: the part that holds it, or 0 */
+    struct tally ids;   /* of this period's writes */
+    struct tally fates; /* bytes by write, fate and other actor */
+    int64_t saved_part; /* the last that was saved, unless that was for a snapshot */
 };
 
 void waste_init(struct waste *waste);
@@ -35,7 +34,7 @@ void waste_deinit(struct waste *waste);
 
 uint32_t waste_write(struct waste *waste, uint32_t actor, enum routine routine);
 enum routine waste_routine(const struct waste *waste, uint32_t write);
-void waste_add(struct waste *waste, uint32_t write, enum fate fate, uint32_t other, uint64_t bytes);
+void waste_add(struct waste *waste, uint32_t write, enum fate fate, uint32_t other, int64_t bytes);
 
 /* These follow the hooks of an analysis. A save_part and then a zero are a dump. */
 void waste_save_part(struct waste *waste, struct profile_writer *writer, int64_t part);

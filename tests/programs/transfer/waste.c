@@ -11,7 +11,8 @@
 
 typedef volatile char *bytes;
 
-static char table[SIZE], first[SIZE], second[SIZE], forgotten[SIZE];
+/* String functions read whole vectors, which must not reach into a neighbour. */
+static _Alignas(2048) char table[SIZE], first[SIZE], second[SIZE], forgotten[SIZE];
 
 KEEP void fill(bytes data, int size)
 {
@@ -82,6 +83,8 @@ KEEP void die_in_every_way(void)
     munmap((void *)shared, SIZE);
 
     int zero = open("/dev/zero", O_RDWR);
+    if (read(zero, first, 0) != 0) /* so that the line below does not run the lazy resolver */
+        abort();
     fill(first, SIZE);
     use(first, SIZE);
     if (read(zero, first, 300) != 300) /* @read */
