@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define WIDTH 400
-#define HEIGHT 250
+#define WIDTH 250
+#define HEIGHT 400
 #define FRAMES 40
 #define QUEUE_LENGTH 4
 
@@ -22,7 +22,7 @@ static void capture(struct frame *frame, int time)
 {
     for (int y = 0; y < HEIGHT; y++) {
         for (int x = 0; x < WIDTH; x++) {
-            int is_ball = abs(x - 9 * time) < 20 && abs(y - 5 * time) < 20;
+            int is_ball = abs(x - 5 * time) < 20 && abs(y - 9 * time) < 20;
             frame->pixels[y][x] = is_ball ? 250 : (x * y + time) % 16;
         }
     }

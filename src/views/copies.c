@@ -119,7 +119,7 @@ static void print(const struct report *report, struct page *page)
     page_paragraph(page, STYLE_STRONG,
                    "Copies, with the line that wrote the bytes and the first to read the copy");
     page_gap(page);
-    size_t end = listing_end(report, BYTES_COPIED);
+    size_t end = listing_end_of_findings(report, BYTES_COPIED);
     for (size_t i = 0; i < end; i++)
         if (table_row(report->table, i)[BYTES_COPIED].number > 0)
             print_row(report, table_row(report->table, i), page);

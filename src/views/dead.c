@@ -146,7 +146,7 @@ static void print(const struct report *report, struct page *page)
     page_paragraph(page, STYLE_STRONG, "Dead bytes, by the %s that wrote them: nothing read them",
                    report->by);
     page_gap(page);
-    size_t end = listing_end(report, SHOWN_BYTES);
+    size_t end = listing_end_of_findings(report, SHOWN_BYTES);
     for (size_t i = 0; i < end; i++)
         if (table_row(report->table, i)[SHOWN_BYTES].number > 0)
             print_row(report, table_row(report->table, i), page);

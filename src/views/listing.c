@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #define GAP 2
+#define NEGLIGIBLE 1000 /* times smaller than the largest row */
 
 void listing_indent(struct page *page, int width)
 {
@@ -62,6 +63,17 @@ size_t listing_end(const struct report *report, size_t column)
     size_t wanted = report_row_limit(report, table->row_count), end = 0;
     for (size_t found = 0; end < table->row_count && found < wanted; end++)
         found += table_row(table, end)[column].number > 0;
+    return end;
+}
+
+size_t listing_end_of_findings(const struct report *report, size_t column)
+{
+    size_t end = listing_end(report, column);
+    if (report->query->selection->top || report->sort)
+        return end;
+    while (end > 1 && table_row(report->table, end - 1)[column].number <
+                          table_row(report->table, 0)[column].number / NEGLIGIBLE)
+        end--;
     return end;
 }
 

@@ -20,6 +20,8 @@ void listing_remainder(struct page *page, int64_t bytes, const char *format, ...
 
 /* How many of the report's rows hold the ones to list: those in which `column` is above 0. */
 size_t listing_end(const struct report *report, size_t column);
+/* The same, but unless the user has chosen the rows it stops at those too small to matter. */
+size_t listing_end_of_findings(const struct report *report, size_t column);
 /* The remainder for such rows from `end` on: "in 12 more NOUNs". */
 void listing_rest(const struct report *report, size_t column, size_t end, const char *noun,
                   struct page *page);

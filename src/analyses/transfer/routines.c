@@ -85,7 +85,7 @@ COLD static unsigned learn_function(struct routines *routines, uint32_t function
 }
 
 /* Without its symbols, the C library's memcpy has only the name that callers ask for. */
-static enum routine routine_imported(struct routines *routines, uint32_t exit_id)
+static enum routine routine_imported(struct routines *routines, uint32_t function, uint32_t exit_id)
 {
     uint64_t *known = tally_at(&routines->by_exit, exit_id);
     if (!*known) {
@@ -103,6 +103,8 @@ static enum routine routine_imported(struct routines *routines, uint32_t exit_id
                                   ? binary_import_at(module->binary, slot.offset - module->bias)
                                   : NULL);
     }
+    if (*known - 1 != ROUTINE_NONE)
+        routines->by_function->data[function] = (char)*known;
     return *known - 1;
 }
 
@@ -113,7 +115,7 @@ HOT_INLINE enum routine routine_entered(struct routines *routines, const struct 
                            ? known->data[mark->function] - 1U
                            : learn_function(routines, mark->function);
     return routine != NAMELESS ? routine
-           : mark->exit        ? routine_imported(routines, mark->exit)
+           : mark->exit        ? routine_imported(routines, mark->function, mark->exit)
                                : ROUTINE_NONE;
 }
 
