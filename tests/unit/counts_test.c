@@ -67,6 +67,21 @@ static void a_backward_jump_within_a_line_need_not_be_its_loop(void **state)
     assert_int_equal(of_line(scene, "executions", 2), 10);
 }
 
+/* if (line 1) { line 2 } else { ... } line 4, where the jump past the `else` has line 1. */
+static void a_jump_is_an_execution_only_of_a_line_that_does_nothing_else(void **state)
+{
+    g_autoptr(Scene) scene = counts_scene();
+    BLOCK(scene, 0x100, LINE(1), LINE(2), LINE(1));
+    run_times(scene, scene_exit(scene, EXIT_JUMP, 0x120), 7);
+    BLOCK(scene, 0x120, LINE(4));
+    run_times(scene, scene_exit(scene, EXIT_JUMP, 0x140), 7);
+    BLOCK(scene, 0x140, LINE(5));
+    run_times(scene, scene_exit(scene, EXIT_RETURN, 0), 7);
+    assert_int_equal(of_line(scene, "executions", 1), 7);
+    assert_int_equal(of_line(scene, "instructions", 1), 14);
+    assert_int_equal(of_line(scene, "executions", 4), 7);
+}
+
 static void line_zero_and_inlined_code_do_not_end_a_line(void **state)
 {
     g_autoptr(Scene) scene = counts_scene();
@@ -226,6 +241,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_loop_within_a_line_counts_its_trips),
         cmocka_unit_test(a_backward_jump_within_a_line_need_not_be_its_loop),
+        cmocka_unit_test(a_jump_is_an_execution_only_of_a_line_that_does_nothing_else),
         cmocka_unit_test(line_zero_and_inlined_code_do_not_end_a_line),
         cmocka_unit_test(repeats_are_accesses_of_one_execution),
         cmocka_unit_test(a_call_that_spans_a_dump_is_counted_once),

@@ -16,6 +16,8 @@ struct membership {
     struct group *group; /* null for code without lines */
     uint32_t node;
     bool falls_through;
+    bool has_exit;
+    bool only_jumps;
 };
 
 struct executions {
@@ -46,6 +48,7 @@ static void destroy_group(void *pointer)
     g_array_unref(group->routine.edges);
     g_array_unref(group->routine.statements);
     g_clear_pointer(&group->routine.marked, g_hash_table_unref);
+    g_hash_table_unref(group->routine.working);
     g_array_unref(group->instructions);
     g_array_unref(group->exits);
     g_free(group);
@@ -99,6 +102,7 @@ static struct group *find_group(struct executions *executions, struct module *mo
         group->routine.nodes = g_array_new(false, false, sizeof(struct node));
         group->routine.edges = g_array_set_size(g_array_new(false, true, sizeof(struct edge)), 1);
         group->routine.statements = g_array_new(false, false, sizeof(uint32_t));
+        group->routine.working = g_hash_table_new(NULL, NULL);
         group->instructions = g_array_new(false, false, sizeof(uint32_t));
         group->exits = g_array_new(false, false, sizeof(uint32_t));
         g_hash_table_add(executions->groups, group);
@@ -124,16 +128,28 @@ static void adopt_block(struct executions *executions, const struct block *block
     }
 }
 
+static bool ends_with_access(const struct code *code, const struct exit *exit)
+{
+    uint32_t sites = exit->form.accesses;
+    const struct site *last =
+        code_site(code, code_block(code, exit->block)->first_site + sites - 1);
+    return sites && last->form.instruction + 1 == exit->form.instructions;
+}
+
 static void adopt_exit(struct executions *executions, uint32_t id)
 {
-    const struct exit_form *form = &code_exit(executions->code, id)->form;
+    const struct exit *exit = code_exit(executions->code, id);
+    const struct exit_form *form = &exit->form;
     struct membership *origin = origin_of(executions, id);
     if (!origin->group)
         return;
-    if (form->kind == EXIT_CALL || form->kind == EXIT_SYSTEM_CALL)
-        origin->falls_through = true;
-    else if (form->kind == EXIT_JUMP && !form->target.word && form->instructions)
+    bool is_direct_jump = form->kind == EXIT_JUMP && !form->target.word && form->instructions;
+    if (is_direct_jump)
         g_array_append_val(origin->group->exits, id);
+    origin->falls_through |= form->kind == EXIT_CALL || form->kind == EXIT_SYSTEM_CALL;
+    origin->only_jumps =
+        is_direct_jump && !origin->has_exit && !ends_with_access(executions->code, exit);
+    origin->has_exit = true;
 }
 
 static void adopt_new_code(struct executions *executions)
@@ -166,13 +182,15 @@ static void build_nodes(struct executions *executions, struct group *group)
         if (!node || node->address != instruction->address) {
             struct node fresh = {.address = instruction->address,
                                  .length = instruction->length,
-                                 .place = instruction->place};
+                                 .place = instruction->place,
+                                 .only_jumps = true};
             g_array_append_val(routine->nodes, fresh);
             node = routine_node(routine, routine->nodes->len - 1);
         }
         struct membership *membership = membership_of(executions, id);
         membership->node = routine->nodes->len - 1;
         node->falls_through |= membership->falls_through;
+        node->only_jumps &= membership->only_jumps && !membership->falls_through;
     }
     if (routine->range)
         routine_read_statements(routine, executions->places);

@@ -97,6 +97,39 @@ static void add_fall_throughs(struct routine *routine)
     }
 }
 
+/* Sends the edges that arrive at a node straight on to where `out` leads, and empties that. */
+static void bypass(struct routine *routine, struct node *node, struct edge *out)
+{
+    struct node *target = routine_node(routine, out->to);
+    for (struct edge *edge; (edge = edge_at(routine, node->first_edge));) {
+        uint32_t index = node->first_edge;
+        node->first_edge = edge->next;
+        edge->to = out->to;
+        edge->next = target->first_edge;
+        target->first_edge = index;
+    }
+    node->count = out->count = 0;
+}
+
+/* Compilers give the jump that skips an `else` or leaves a loop to a line of the statement, such as
+ * that of the `if`, which does not run again by it. A line of nothing but jumps is a `break` or the
+ * like, and does. */
+static void bypass_connecting_jumps(struct routine *routine)
+{
+    for (uint32_t index = 0; index < routine->nodes->len; index++) {
+        const struct node *node = routine_node(routine, index);
+        if (!node->only_jumps)
+            g_hash_table_add(routine->working, GUINT_TO_POINTER(node->place));
+    }
+    for (uint32_t index = 1; index < routine->edges->len; index++) {
+        struct edge *edge = edge_at(routine, index);
+        struct node *node = routine_node(routine, edge->from);
+        if (node->only_jumps && edge->to != edge->from &&
+            g_hash_table_contains(routine->working, GUINT_TO_POINTER(node->place)))
+            bypass(routine, node, edge);
+    }
+}
+
 /* The line that an instruction which begins none inherits: that of most of its visitors. */
 static uint32_t inherited_line(const struct routine *routine, uint32_t index)
 {
@@ -247,6 +280,8 @@ void routine_count(struct routine *routine, const struct places *places, executi
     g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     struct counter counter = {routine, places, totals};
     add_fall_throughs(routine);
+    if (!routine->is_optimised)
+        bypass_connecting_jumps(routine);
     follow_instructions(&counter);
     count_nodes(&counter, count_instruction);
     if (!routine->is_optimised)

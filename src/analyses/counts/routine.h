@@ -17,6 +17,7 @@ struct node {
     uint32_t place;
     uint32_t first_statement, statement_count;
     bool falls_through; /* the next instruction can follow, maybe after a call has returned */
+    bool only_jumps;    /* it always goes to one address, and touches no memory */
 
     /* For the part being counted. */
     uint64_t count;
@@ -38,6 +39,7 @@ struct routine {
     GArray *edges;      /* from 1 */
     GArray *statements; /* the places of the nodes' statement marks, in the order they are passed */
     GHashTable *marked; /* the set of the nodes' places whose lines have marks; null if none has */
+    GHashTable *working; /* the set of those whose lines are known to have more than jumps */
 };
 
 static inline struct node *routine_node(const struct routine *routine, uint32_t index)

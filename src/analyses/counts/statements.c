@@ -2,6 +2,7 @@
 
 /* How many instructions either side of a mark may tell which inlined copy it belongs to. */
 #define NEIGHBOURS 24
+#define LONGEST_JUMP 5 /* bytes, on either architecture */
 
 static void add_row(const struct line_row *row, void *rows)
 {
@@ -90,26 +91,36 @@ static gboolean lines_equal(const void *left, const void *right)
     return a->file == b->file && a->line == b->line;
 }
 
-/* Marks that never ran count too: they show that an instruction which did run was only hoisted. */
-static GHashTable *find_marked(const struct routine *routine, const struct places *places,
-                               const GArray *rows)
+static bool is_mark(const struct line_row *row)
+{
+    return row->is_statement;
+}
+
+static bool is_more_than_a_jump(const struct line_row *row)
+{
+    return row->end - row->address > LONGEST_JUMP;
+}
+
+/* The set of the nodes' places whose lines have a wanted row, whether or not that row ran. */
+static GHashTable *find_places(const struct routine *routine, const struct places *places,
+                               const GArray *rows, bool (*is_wanted)(const struct line_row *row))
 {
     g_autoptr(GHashTable) lines = g_hash_table_new(hash_line, lines_equal);
     for (guint i = 0; i < rows->len; i++)
-        if (row_at(rows, i)->is_statement)
+        if (is_wanted(row_at(rows, i)))
             g_hash_table_add(lines, (void *)row_at(rows, i));
 
-    GHashTable *marked = g_hash_table_new(NULL, NULL);
+    GHashTable *found = g_hash_table_new(NULL, NULL);
     for (guint index = 0; index < routine->nodes->len; index++) {
         for (uint32_t id = routine_node(routine, index)->place; id;) {
             const struct place *place = places_get(places, id);
             struct line_row line = {.file = place->position->file, .line = place->position->line};
             if (g_hash_table_contains(lines, &line))
-                g_hash_table_add(marked, GUINT_TO_POINTER(id));
+                g_hash_table_add(found, GUINT_TO_POINTER(id));
             id = place->inlined_at;
         }
     }
-    return marked;
+    return found;
 }
 
 void routine_read_statements(struct routine *routine, struct places *places)
@@ -120,8 +131,12 @@ void routine_read_statements(struct routine *routine, struct places *places)
     routine->is_optimised = binary_is_optimised(binary, routine->range->start);
     g_array_set_size(routine->statements, 0);
     g_clear_pointer(&routine->marked, g_hash_table_unref);
-    if (routine->is_optimised && has_true_marks(rows)) {
+    if (!routine->is_optimised) {
+        g_hash_table_unref(routine->working);
+        routine->working = find_places(routine, places, rows, is_more_than_a_jump);
+    } else if (has_true_marks(rows)) {
         attach_marks(routine, places, rows);
-        routine->marked = find_marked(routine, places, rows);
+        /* A mark that never ran shows that an instruction which did run was only hoisted. */
+        routine->marked = find_places(routine, places, rows, is_mark);
     }
 }

@@ -7,6 +7,6 @@
 
 #include "analyses/counts/routine.h"
 
-/* Sets `is_optimised`, `statements` and `marked` for the routine's present nodes. May add places.
- */
+/* Sets `is_optimised`, `statements`, `marked` and `working` for the routine's present nodes. May
+ * add places. */
 void routine_read_statements(struct routine *routine, struct places *places);
