@@ -21,6 +21,8 @@ int arch_register_at(int offset);
 
 /* Runs before the instruction's statements are followed, while registers have their old values. */
 void arch_begin_instruction(const uint8_t *code);
+/* Whether that instruction, if Valgrind takes it for a call, is one. */
+bool arch_is_true_call(void);
 /* Turns the pieces into the accesses that the machine makes, and fills in their base registers. */
 void arch_correct_operands(struct operands *operands);
 

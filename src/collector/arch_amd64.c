@@ -330,6 +330,11 @@ void arch_begin_instruction(const uint8_t *code)
 {
 }
 
+bool arch_is_true_call(void)
+{
+    return true;
+}
+
 void arch_correct_operands(struct operands *operands)
 {
     struct encoding encoding = decode(operands->code);

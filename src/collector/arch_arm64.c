@@ -135,6 +135,12 @@ void arch_begin_instruction(const uint8_t *code)
     old_base = base ? values_sum(base) : (struct sum){0};
 }
 
+/* Valgrind takes a plain `b` for a call too. */
+bool arch_is_true_call(void)
+{
+    return bits(31, 31);
+}
+
 static IRExpr *scaled_index(uint32_t log_size)
 {
     IRExpr *index =

@@ -106,7 +106,7 @@ static enum exit_kind exit_kind(IRJumpKind jump, bool restarts)
         return EXIT_REPEAT;
     switch (jump) {
     case Ijk_Call:
-        return EXIT_CALL;
+        return arch_is_true_call() ? EXIT_CALL : EXIT_JUMP;
     case Ijk_Ret:
         return EXIT_RETURN;
     case Ijk_ClientReq:
