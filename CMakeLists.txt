@@ -44,7 +44,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(bandsaw ${cli_sources})
 target_link_libraries(bandsaw PRIVATE core)
 
-include(cmake/collector.cmake OPTIONAL)
+include(cmake/collector.cmake)
 include(cmake/viewer.cmake)
 
 include(cmake/install.cmake)

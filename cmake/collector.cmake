@@ -1,5 +1,6 @@
 # The collectors: static Valgrind tools with no libc, one for the machine that Bandsaw runs on and
 # perhaps one for AArch64 programs under QEMU.
+set(BANDSAW_VALGRIND valgrind CACHE STRING "The path of valgrind.pc, if not the system's")
 set(BANDSAW_AARCH64_VALGRIND "" CACHE PATH
   "An unpacked arm64 Valgrind package, to profile AArch64 programs on another machine")
 
@@ -29,9 +30,10 @@ macro(describe_collector arch includes libraries load_address)
     ${libraries}/libvex-${arch}-linux.a -lgcc ${libraries}/libgcc-sup-${arch}-linux.a)
 endmacro()
 
-pkg_check_modules(VALGRIND REQUIRED valgrind)
-pkg_get_variable(valgrind_arch valgrind arch)
-pkg_get_variable(valgrind_load_address valgrind valt_load_address)
+pkg_check_modules(VALGRIND REQUIRED ${BANDSAW_VALGRIND})
+target_compile_options(core PUBLIC -idirafter${VALGRIND_INCLUDE_DIRS}/..) # for valgrind/valgrind.h
+pkg_get_variable(valgrind_arch ${BANDSAW_VALGRIND} arch)
+pkg_get_variable(valgrind_load_address ${BANDSAW_VALGRIND} valt_load_address)
 if(NOT valgrind_arch MATCHES "^(amd64|arm64)$")
   message(FATAL_ERROR "Bandsaw runs on x86-64 and AArch64, but Valgrind is for ${valgrind_arch}.")
 endif()

@@ -65,8 +65,8 @@ static bool is_payload(const struct system_call *call, const char *description, 
     case __NR_vmsplice:
     case __NR_process_vm_writev:
     case __NR_sendmsg:
-        return description &&
-               (VG_(strstr)(description, "[...]") || VG_(strstr)(description, "iov[i]"));
+        /* An element of the vector: "writev(vector[...])", or "vector[2]" in later versions. */
+        return description && VG_(strchr)(description, '[');
     default:
         return false;
     }
