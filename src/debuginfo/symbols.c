@@ -246,5 +246,8 @@ const struct symbol *symbol_original(struct binary *binary, const struct symbol 
     const struct symbol *global = g_hash_table_lookup(symbols->originals, global_key);
     if (global && distance_from_original(global) < distance_from_original(best))
         best = global;
+    /* Stripping removes the file symbols, but no object file has two symbols of one name. */
+    if (strcmp(best->name, symbol->name) == 0)
+        return symbol;
     return symbol_starting_at(binary, best->span.start);
 }
