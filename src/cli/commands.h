@@ -2,8 +2,6 @@
  * status. */
 #pragma once
 
-#define PENDING __attribute__((weak))
-
 int command_record(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_annotate(int argc, char **argv);
@@ -11,5 +9,5 @@ int command_view(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_trace(int argc, char **argv);
 int command_control(int argc, char **argv);
-PENDING int command_diff(int argc, char **argv);
-PENDING int command_merge(int argc, char **argv);
+int command_diff(int argc, char **argv);
+int command_merge(int argc, char **argv);
