@@ -30,7 +30,7 @@ _HANG_SECONDS = 300
 
 @dataclass(frozen=True)
 class Toolchain:
-    """A C compiler, its C++ twin, and the flags that every program gets."""
+    """A compiler, its C++ twin if it has one, and the flags that every program gets."""
 
     cc: str
     cxx: str
@@ -50,6 +50,8 @@ class Toolchain:
 GCC = Toolchain("gcc", "g++")
 CLANG = Toolchain("clang", "clang++")
 AARCH64 = Toolchain("aarch64-linux-gnu-gcc", "aarch64-linux-gnu-g++", "aarch64")
+GFORTRAN = Toolchain("gfortran", None)
+RUSTC = Toolchain("rustc", None, flags=("-g", "-O"))
 
 
 def run(*command, status=0, **options):

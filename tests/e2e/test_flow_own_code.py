@@ -52,7 +52,9 @@ def test_a_comparator_is_own_code(libc):
     program, rows, comparisons = libc
     elements = between(rows, program, "scramble", "compare")
     elements += select(between(rows, program, "qsort", "compare"), writer_via="qsort")
-    assert total(elements, "bytes", reader_function="compare", reader_via=None) == 8 * comparisons
+    elements = select(elements, reader_function="compare", reader_via=None)
+    # The same line may read the return address.
+    assert total(elements, "bytes") - total(elements, "local_bytes") == 8 * comparisons
 
 
 def test_push_back_belongs_to_the_calling_line(toolchain, tmp_path):

@@ -244,7 +244,7 @@ def test_threads_are_numbered_by_creation_and_never_reused(threads):
     """Shares are whole units; what the thread library itself passes around is far less than one."""
     units = {
         (row["writer_thread"], row["reader_thread"]): row["bytes"] // 100_000
-        for row in threads.profile.rows("flow", "--by", "thread")
+        for row in threads.profile.rows("flow", "--by", "thread", "--ignore", "spin_until")
         if row["writer_thread"] not in (None, row["reader_thread"]) and row["bytes"] >= 100_000
     }
     dealt = {(1, worker): worker - 1 for worker in range(2, 6)}

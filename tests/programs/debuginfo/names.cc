@@ -1,5 +1,6 @@
 // Two instances of a template, a static function, a lambda and a method read the same array.
 #include <cstdio>
+#include <cstdlib>
 #include <vector>
 
 namespace grid {
@@ -27,9 +28,9 @@ struct view {
 
 } // namespace grid
 
-int main(int argc, char **)
+int main(int, char **argv)
 {
-    int count = 100000 * argc;
+    int count = std::atoi(argv[1]);
     std::vector<int> storage(count);
     volatile int *cells = storage.data();
     grid::fill(cells, count);

@@ -11,7 +11,10 @@ end module
 program seed
   use grid
   integer, allocatable, volatile :: cells(:)
-  allocate(cells(100000))
+  character(16) :: argument
+  call get_command_argument(1, argument)
+  read (argument, *) length
+  allocate(cells(length))
   call fill(cells)
   print '(i0)', total()
 contains

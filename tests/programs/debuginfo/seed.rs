@@ -1,4 +1,4 @@
-const COUNT: usize = 100_000;
+// Usage: seed COUNT
 
 #[inline(never)]
 fn fill(cells: &mut [i32]) {
@@ -17,7 +17,8 @@ fn sum(cells: &[i32]) -> i64 {
 }
 
 fn main() {
-    let mut cells = vec![0; COUNT * std::env::args().count()];
+    let count = std::env::args().nth(1).unwrap().parse().unwrap();
+    let mut cells = vec![0; count]; // @allocate
     fill(&mut cells);
     println!("{}", sum(&cells));
 }

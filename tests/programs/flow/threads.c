@@ -9,14 +9,19 @@
 static char *input, *output;
 static int turn;
 
+/* A hand-off that only ends if the spinning threads give way. */
+static void spin_until(int wanted)
+{
+    while (__atomic_load_n(&turn, __ATOMIC_ACQUIRE) != wanted)
+        continue;
+}
+
 static void *work(void *argument)
 {
     size_t index = (size_t)argument;
     char *from = input, *to = output + index * UNIT;
     SCAN(from, (index + 1) * UNIT); /* @take */
-    /* A hand-off that only ends if the spinning threads give way. */
-    while (__atomic_load_n(&turn, __ATOMIC_ACQUIRE) != WORKERS - 1 - index)
-        continue;
+    spin_until(WORKERS - 1 - index);
     FILL(to, UNIT); /* @give */
     __atomic_store_n(&turn, WORKERS - index, __ATOMIC_RELEASE);
     return NULL;
