@@ -19,6 +19,7 @@ void calls_init(struct calls *calls, struct selector *selector, struct heap *hea
         .makes_marks = parts->dispatch->needs & NEED_CALLS,
         .return_address_size = machines[parts->process->architecture].return_address_size,
         .process = parts->process,
+        .plans = parts->plans,
         .selector = selector,
         .heap = heap,
     };
@@ -36,6 +37,11 @@ static const struct block *block_of(const struct calls *calls, uint32_t exit)
 {
     const struct code *code = &calls->process->code;
     return code_block(code, code_exit(code, exit)->block);
+}
+
+static const struct plan *plan_of(const struct calls *calls, const struct departure *departure)
+{
+    return &calls->plans->table[departure->plan];
 }
 
 static const char *import_at(const struct module *module, uint64_t address)
@@ -90,19 +96,16 @@ uint32_t calls_system_actor(struct calls *calls, const char *via)
 /* `landing` and `result` are 0 unless the frame ends by a return. */
 static void pop(struct calls *calls, uint64_t landing, uint64_t result)
 {
-    struct frame frame = *calls->stack->top--;
-    if (frame.flags & FRAME_WAITING)
+    const struct frame *frame = calls->stack->top--;
+    if (frame->flags & FRAME_WAITING)
         return;
-    if (frame.flags & FRAME_ALLOCATOR && calls->thread->is_in_allocator) {
+    if (frame->flags & FRAME_ALLOCATOR && calls->thread->is_in_allocator) {
         calls->thread->is_in_allocator = false;
         heap_leave(calls->heap, calls->thread->number, result);
     }
-    calls_mark(calls, (struct mark){.kind = MARK_LEAVE,
-                                    .exit = frame.exit,
-                                    .function = frame.function,
-                                    .address = landing});
-    if (frame.flags & FRAME_WATCHED)
-        selector_leave(calls->selector, calls->thread, frame.function);
+    calls_mark(calls, MARK_LEAVE, frame->exit, frame->function, landing);
+    if (frame->flags & FRAME_WATCHED)
+        selector_leave(calls->selector, calls->thread, frame->function);
 }
 
 /* Ends the top frame and those that reached it by tail calls. */
@@ -117,7 +120,7 @@ static void pop_chain(struct calls *calls, uint64_t landing, uint64_t result)
 static void use_stack(struct calls *calls, struct stack *stack)
 {
     if (calls->stack != stack)
-        calls_mark(calls, (struct mark){.kind = MARK_STACK, .address = stack->number});
+        calls_mark(calls, MARK_STACK, 0, 0, stack->number);
     calls->stack = calls->thread->stack = stack;
 }
 
@@ -230,13 +233,11 @@ static void call_tail(struct calls *calls, const struct departure *from, const s
     if (!is_known && from->kind != DEPART_JUMP)
         address = from->stack_pointer + calls->return_address_size;
     unsigned tails = stack->top->tails;
-    struct places *places = calls->process->places;
-    uint32_t place = true_place(calls, from->exit);
-    uint32_t charged = places_get(places, place)->charged;
-    uint32_t context = charged ? actor_make(charged, false) : stack->top->context;
+    const struct plan *caller = plan_of(calls, from);
+    uint32_t context = caller->charged ? caller->charged : stack->top->context;
     if (tails == MAX_TAILS)
         pop(calls, 0, 0);
-    calls_push(calls, address, from->exit, context, charged == place);
+    calls_push(calls, address, caller->exit, context, caller->flags & PLAN_OWN_CALL);
     stack->top->tails = MIN(tails + 1, MAX_TAILS);
     stack->top->flags |= is_known ? FRAME_TAIL : 0;
     reach(calls, callee);
@@ -349,7 +350,7 @@ static void jump(struct calls *calls, const struct departure *from, const struct
     bool is_level =
         from->kind == DEPART_JUMP || (from->kind == DEPART_INDIRECT && level == top->address);
     bool is_switch = from->kind == DEPART_INDIRECT && level < top->address && !starts_function &&
-                     to->function == from->function;
+                     to->function == plan_of(calls, from)->function;
     if (!is_level && !is_switch && land(calls, from, to))
         return;
 
@@ -357,12 +358,12 @@ static void jump(struct calls *calls, const struct departure *from, const struct
     if (top->flags & FRAME_WAITING) {
         if (is_level) /* the lazy resolver is entered with more on the stack */
             reach(calls, to);
-    } else if (starts_function && (from->kind != DEPART_JUMP || to->function != from->function)) {
+    } else if (starts_function &&
+               (from->kind != DEPART_JUMP || to->function != plan_of(calls, from)->function)) {
         call_tail(calls, from, to);
     } else if (from->kind != DEPART_JUMP && calls->makes_marks) {
-        calls_mark(calls, (struct mark){.kind = MARK_JUMP,
-                                        .exit = from->exit,
-                                        .address = block_of(calls, to->exit)->form.address});
+        calls_mark(calls, MARK_JUMP, plan_of(calls, from)->exit, 0,
+                   block_of(calls, to->exit)->form.address);
     }
 }
 
@@ -382,13 +383,16 @@ static void reach_hook(struct calls *calls, const struct plan *plan, const uint6
 
 void calls_arrive_slowly(struct calls *calls, const struct plan *plan, const uint64_t *run)
 {
-    struct departure from = calls->stack->departure;
-    calls->stack->departure.kind = DEPART_NOWHERE;
-    if (from.kind == DEPART_CALL)
+    struct departure *pending = &calls->stack->departure;
+    enum departure_kind kind = pending->kind;
+    pending->kind = DEPART_NOWHERE;
+    if (kind == DEPART_CALL)
         reach(calls, plan);
-    else if (from.kind != DEPART_NOWHERE)
-        jump(calls, &from, plan);
-    if (plan->flags & PLAN_HOOK)
+    else if (kind != DEPART_NOWHERE)
+        jump(calls,
+             &(struct departure){kind, pending->plan, pending->stack_pointer, pending->result},
+             plan);
+    if (kind != DEPART_NOWHERE && plan->flags & PLAN_HOOK)
         reach_hook(calls, plan, run);
 }
 
@@ -398,15 +402,13 @@ void calls_depart_slowly(struct calls *calls, const struct plan *plan, const uin
         calls->thread->system_exit = plan->exit;
         return;
     }
-    struct departure departure = {plan->departure, plan->exit, plan->function,
-                                  plan_stack_pointer(plan, run), 0};
-    if (departure.kind == DEPART_RETURN) {
-        if (calls->thread->is_in_allocator)
-            departure.result = run[block_of(calls, plan->exit)->form.result_word];
-        if (calls->stack->top->address == departure.stack_pointer && plan->target_word) {
-            pop_chain(calls, run[plan->target_word], departure.result);
-            return;
-        }
-    }
-    calls->stack->departure = departure;
+    struct departure *departure = &calls->stack->departure;
+    departure->plan = plan - calls->plans->table;
+    departure->stack_pointer = plan_stack_pointer(plan, run);
+    departure->result = plan->departure == DEPART_RETURN ? run[plan->result_word] : 0;
+    if (plan->departure == DEPART_RETURN && plan->target_word &&
+        calls->stack->top->address == departure->stack_pointer)
+        pop_chain(calls, run[plan->target_word], departure->result);
+    else
+        departure->kind = plan->departure;
 }

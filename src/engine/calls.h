@@ -18,6 +18,7 @@ struct calls {
     uint8_t return_address_size;
     struct tally contexts; /* by exit and callee */
     struct process *process;
+    const struct plans *plans;
     struct selector *selector;
     struct heap *heap; /* or null */
     struct stacks stacks;
@@ -48,10 +49,11 @@ void calls_depart_slowly(struct calls *calls, const struct plan *plan, const uin
 void calls_make_room(struct calls *calls, uint64_t address);
 uint32_t calls_find_context(struct calls *calls, const struct plan *callee);
 
-HOT_INLINE void calls_mark(struct calls *calls, struct mark mark)
+HOT_INLINE void calls_mark(struct calls *calls, enum mark_kind kind, uint32_t exit,
+                           uint32_t function, uint64_t address)
 {
     if (calls->makes_marks)
-        dispatch_mark(calls->dispatch, mark);
+        dispatch_mark(calls->dispatch, kind, exit, function, address);
 }
 
 HOT_INLINE void calls_push(struct calls *calls, uint64_t address, uint32_t exit, uint32_t charged,
@@ -84,18 +86,13 @@ HOT_INLINE void calls_begin(struct calls *calls, struct frame *frame, const stru
 {
     frame->function = callee->function;
     frame->flags &= ~FRAME_WAITING;
-    calls_mark(calls, (struct mark){.kind = MARK_ENTER,
-                                    .exit = frame->exit,
-                                    .function = frame->function,
-                                    .address = frame->address});
+    calls_mark(calls, MARK_ENTER, frame->exit, frame->function, frame->address);
 }
 
-/* Before each run. */
+/* Before a run, if a departure may be pending. */
 HOT_INLINE void calls_arrive(struct calls *calls, const struct plan *plan, const uint64_t *run)
 {
     struct stack *stack = calls->stack;
-    if (G_LIKELY(!(stack->departure.kind | (plan->flags & PLAN_HOOK))))
-        return;
     if (stack->departure.kind != DEPART_CALL ||
         plan->flags & (PLAN_STUB | PLAN_WATCHED | PLAN_HOOK)) {
         calls_arrive_slowly(calls, plan, run);
@@ -111,28 +108,33 @@ HOT_INLINE uint64_t plan_stack_pointer(const struct plan *plan, const uint64_t *
     return (run[plan->stack_word] + plan->stack_offset) % ADDRESS_LIMIT;
 }
 
-/* After each run. */
-HOT_INLINE void calls_depart(struct calls *calls, const struct plan *plan, const uint64_t *run)
+/* After a run that has a departure. `next` is the plan of the next run, if that is known. Returns
+ * true if a departure may be pending. */
+HOT_INLINE bool calls_depart(struct calls *calls, const struct plan *plan, const uint64_t *run,
+                             const struct plan *next)
 {
-    if (G_LIKELY(plan->departure == DEPART_NOWHERE))
-        return;
     struct stack *stack = calls->stack;
     struct frame *top = stack->top;
     uint64_t stack_pointer = plan_stack_pointer(plan, run);
+    uint64_t level = stack_pointer + calls->return_address_size;
     if (plan->departure == DEPART_CALL) {
-        uint64_t address = stack_pointer + calls->return_address_size;
-        if (G_UNLIKELY(address + calls->return_address_size > top->address))
-            calls_make_room(calls, address);
-        calls_push(calls, address, plan->exit, plan->charged, plan->flags & PLAN_OWN_CALL);
+        if (G_UNLIKELY(level + calls->return_address_size > top->address))
+            calls_make_room(calls, level);
+        calls_push(calls, level, plan->exit, plan->charged, plan->flags & PLAN_OWN_CALL);
         stack->departure.kind = DEPART_CALL;
-    } else if (plan->departure == DEPART_RETURN && top->address == stack_pointer && !top->flags &&
-               plan->target_word) {
-        stack->top--;
-        calls_mark(calls, (struct mark){.kind = MARK_LEAVE,
-                                        .exit = top->exit,
-                                        .function = top->function,
-                                        .address = run[plan->target_word]});
-    } else {
-        calls_depart_slowly(calls, plan, run);
+        return true;
     }
+    if (plan->departure == DEPART_RETURN && top->address == stack_pointer && !top->flags &&
+        plan->target_word) {
+        stack->top--;
+        calls_mark(calls, MARK_LEAVE, top->exit, top->function, run[plan->target_word]);
+        return false;
+    }
+    if (plan->departure == DEPART_INDIRECT && next && level <= top->address && plan->target_word &&
+        next->function == plan->function && !(next->flags & (PLAN_ENTRY | PLAN_STUB))) {
+        calls_mark(calls, MARK_JUMP, plan->exit, 0, run[plan->target_word]);
+        return false;
+    }
+    calls_depart_slowly(calls, plan, run);
+    return true;
 }

@@ -39,7 +39,8 @@ void dispatch_add(struct dispatch *dispatch, struct analysis *analysis)
 void dispatch_flush(struct dispatch *dispatch)
 {
     struct batch *batch = &dispatch->batch;
-    if (!batch->access_count && !batch->run_count && !batch->mark_count)
+    if (!batch->access_count && !batch->run_count && !batch->mark_count &&
+        batch->start_clock == batch->end_clock)
         return;
     DISPATCH(dispatch, consume, batch)
     batch->access_count = batch->run_count = batch->mark_count = 0;

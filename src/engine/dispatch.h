@@ -57,14 +57,20 @@ HOT_INLINE void dispatch_access(struct dispatch *dispatch, uint64_t address, uin
     dispatch->actor[index] = actor;
 }
 
-/* Fills in the mark's position and clock. */
-HOT_INLINE void dispatch_mark(struct dispatch *dispatch, struct mark mark)
+/* `subject` is the function or the actor. The result may be given a size. */
+HOT_INLINE struct mark *dispatch_mark(struct dispatch *dispatch, enum mark_kind kind, uint32_t exit,
+                                      uint32_t subject, uint64_t address)
 {
     struct batch *batch = &dispatch->batch;
     if (G_UNLIKELY(batch->mark_count == BATCH_CAPACITY))
         dispatch_flush(dispatch);
-    mark.accesses = batch->access_count;
-    mark.runs = batch->run_count;
-    mark.clock = batch->end_clock;
-    dispatch->marks[batch->mark_count++] = mark;
+    struct mark *mark = &dispatch->marks[batch->mark_count++];
+    mark->accesses = batch->access_count;
+    mark->runs = batch->run_count;
+    mark->kind = kind;
+    mark->exit = exit;
+    mark->function = subject;
+    mark->address = address;
+    mark->clock = batch->end_clock;
+    return mark;
 }

@@ -36,9 +36,7 @@ static void report_block(void *dispatch, enum mark_kind kind, uint64_t address, 
                          uint32_t actor)
 {
     if (address < ADDRESS_LIMIT && size <= ADDRESS_LIMIT - address)
-        dispatch_mark(
-            dispatch,
-            (struct mark){.kind = kind, .actor = actor, .address = address, .size = size});
+        dispatch_mark(dispatch, kind, 0, actor, address)->size = size;
 }
 
 static void free_thread(void *data)
@@ -441,7 +439,7 @@ bool image_take_event(struct image *image, const struct event *event)
 
 const uint64_t *image_take_runs(struct image *image, const uint64_t *next, const uint64_t *end)
 {
-    return image->calls.thread ? runs_take(&image->calls, &image->plans, next, end) : next;
+    return image->calls.thread ? runs_take(&image->calls, next, end) : next;
 }
 
 bool image_take_cut_run(struct image *image, const uint64_t *run, uint64_t address)

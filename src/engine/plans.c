@@ -12,7 +12,7 @@ void plans_init(struct plans *plans, struct process *process, bool with_accesses
         .with_calls = with_calls,
         .table = pages_allocate(FIRST_CAPACITY * sizeof(struct plan), true),
         .capacity = FIRST_CAPACITY,
-        .lanes = g_array_set_size(g_array_new(false, true, sizeof(struct lane)), 1),
+        .more_lanes = g_array_set_size(g_array_new(false, true, sizeof(struct lanes)), 1),
     };
     tally_init(&plans->cut_exits);
 }
@@ -20,7 +20,7 @@ void plans_init(struct plans *plans, struct process *process, bool with_accesses
 void plans_deinit(struct plans *plans)
 {
     pages_free(plans->table, plans->capacity * sizeof *plans->table);
-    g_array_unref(plans->lanes);
+    g_array_unref(plans->more_lanes);
     tally_deinit(&plans->cut_exits);
 }
 
@@ -79,38 +79,55 @@ static enum departure_kind departure_of(const struct plans *plans, uint32_t exit
     return range && (target < range->start || target >= range->end) ? DEPART_JUMP : DEPART_NOWHERE;
 }
 
-static void add_lane(struct plans *plans, const struct site *site)
+uint32_t plans_actor(const struct plans *plans, const struct site *site)
 {
-    bool borrows = !place_of(plans->process, site->instruction)->charged;
-    struct lane lane = {
-        .offset = site->form.address.offset,
-        .actor = site->actor | (borrows ? ACTOR_BORROWS : 0),
-        .shape = shape_make(site->form.size, site->form.flags & ACCESS_WRITE),
-        .word = site->form.address.word,
-    };
-    g_array_append_val(plans->lanes, lane);
+    return site->actor | (place_of(plans->process, site->instruction)->charged ? 0 : ACTOR_BORROWS);
 }
 
-static void plan_accesses(const struct plans *plans, struct plan *plan, uint32_t count)
+/* Fills the lanes with as many of the sites as fit. */
+static void fill_lanes(const struct plans *plans, struct lanes *lanes, uint32_t first, uint32_t end,
+                       uint64_t header)
 {
-    for (uint32_t i = 0; i < count; i++) {
-        unsigned flags = code_site(&plans->process->code, plan->first_site + i)->form.flags;
-        if (flags & (ACCESS_HOLLOW | ACCESS_PIECE | ACCESS_GUARDED))
-            plan->flags |= PLAN_IRREGULAR;
+    const struct site *sites = code_site(&plans->process->code, first);
+    uint64_t low = UINT16_MAX;
+    uint64_t high = 0;
+    uint32_t count = 0;
+    for (; count < MIN(end - first, LANES); count++) {
+        uint64_t word = sites[count].form.address.word;
+        if (MAX(high, word) - MIN(low, word) >= LANES)
+            break;
+        low = MIN(low, word);
+        high = MAX(high, word);
     }
+    *lanes = (struct lanes){.first_site = first, .first_word = count ? low : 0, .count = count};
+    for (uint32_t i = 0; i < count; i++) {
+        const struct access_form *form = &sites[i].form;
+        uint32_t half = 2 * (form->address.word - low);
+        lanes->halves |= (half | (half + 1) << 4) << 8 * i;
+        lanes->offset[i] = (int64_t)(form->address.offset - (form->address.word ? 0 : header));
+        lanes->actor[i] = plans_actor(plans, &sites[i]);
+        lanes->shape[i] = shape_make(form->size, form->flags & ACCESS_WRITE);
+    }
+}
+
+static void plan_accesses(struct plans *plans, struct plan *plan, uint32_t first, uint32_t end)
+{
+    plan->lanes.first_site = first;
+    for (uint32_t id = first; id < end; id++)
+        if (code_site(&plans->process->code, id)->form.flags &
+            (ACCESS_HOLLOW | ACCESS_PIECE | ACCESS_GUARDED))
+            plan->flags |= PLAN_IRREGULAR;
     if (!plans->with_accesses && !(plan->flags & PLAN_IRREGULAR))
         return;
-    plan->accesses = count;
-    for (uint32_t i = 0; i < count; i++) {
-        const struct lane *lane = &g_array_index(plans->lanes, struct lane, plan->first_site + i);
-        if (i == PLAN_LANES || lane->word >= PLAN_LANES || lane->offset != (int32_t)lane->offset) {
-            plan->flags |= PLAN_LONG;
+    plan->accesses = end - first;
+    uint64_t header = record_header(FIRST_EXIT + (plan - plans->table), plan->words);
+    for (struct lanes *lanes = &plan->lanes;;) {
+        fill_lanes(plans, lanes, first, end, header);
+        first += lanes->count;
+        if (first == end)
             return;
-        }
-        plan->word[i] = lane->word ? lane->word : PLAN_LANES;
-        plan->shape[i] = lane->shape;
-        plan->offset[i] = (int32_t)lane->offset;
-        plan->actor[i] = lane->actor;
+        uint32_t more = lanes->more = plans->more_lanes->len;
+        lanes = &g_array_index(g_array_set_size(plans->more_lanes, more + 1), struct lanes, more);
     }
 }
 
@@ -132,21 +149,19 @@ void plans_add(struct plans *plans, uint32_t block_id, bool is_watched)
 {
     const struct code *code = &plans->process->code;
     const struct block *block = code_block(code, block_id);
-    for (uint32_t i = 0; i < block->form.accesses; i++)
-        add_lane(plans, code_site(code, block->first_site + i));
     unsigned flags = arrival_flags(plans->process, block) | (is_watched ? PLAN_WATCHED : 0);
     for (uint32_t exit = code->exits->len - block->form.exits; exit < code->exits->len; exit++) {
         const struct exit_form *form = &code_exit(code, exit)->form;
         struct plan *plan = append_plan(plans);
         *plan = (struct plan){
             .exit = exit,
-            .first_site = block->first_site,
             .function = place_of(plans->process, block->first_instruction)->host,
+            .result_word = block->form.result_word,
             .words = block->form.words,
             .instructions = form->instructions,
             .flags = flags,
         };
-        plan_accesses(plans, plan, form->accesses);
+        plan_accesses(plans, plan, block->first_site, block->first_site + form->accesses);
         plan_departure(plans, plan);
     }
 }
@@ -159,6 +174,9 @@ struct plan plans_cut(struct plans *plans, const struct plan *whole, uint64_t ad
     struct exit_form *form = &exit.form;
     struct plan plan = *whole;
     plan.runs = 0;
+    plan.departure = DEPART_NOWHERE;
+    plan.flags |= PLAN_IRREGULAR;
+    plan.accesses = code_exit(code, whole->exit)->form.accesses;
     while (code_instruction(code, block->first_instruction + form->instructions)->address !=
            address)
         if (++form->instructions == block->form.instructions)
@@ -177,8 +195,6 @@ struct plan plans_cut(struct plans *plans, const struct plan *whole, uint64_t ad
     plan.exit = *id;
     plan.instructions = form->instructions;
     plan.accesses = form->accesses;
-    plan.departure = DEPART_NOWHERE;
-    plan.flags |= PLAN_IRREGULAR;
     return plan;
 }
 
