@@ -11,7 +11,7 @@ install(DIRECTORY docs/ TYPE DOC)
 if(NOT CMAKE_CROSSCOMPILING)
   add_custom_command(OUTPUT man1/bandsaw.1.gz
     COMMAND ${PROJECT_SOURCE_DIR}/packaging/make-man-pages $<TARGET_FILE:bandsaw> man1
-    DEPENDS bandsaw packaging/make-man-pages)
+    DEPENDS bandsaw packaging/make-man-pages packaging/overview.roff)
   add_custom_target(man_pages ALL DEPENDS man1/bandsaw.1.gz)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/man1 TYPE MAN)
 endif()
