@@ -18,20 +18,19 @@ void first_level_init(struct first_level *level, const struct geometry *geometry
 {
     struct sets sets = sets_of(geometry);
     size_t slots = sets_slot_count(&sets);
-    unsigned hint_bits = g_bit_storage(slots - 1) + EXTRA_HINT_BITS;
+    unsigned hint_bits = MIN(g_bit_storage(slots - 1) + EXTRA_HINT_BITS, FIRST_LEVEL_LINE_BITS);
     *level = (struct first_level){
         .sets = sets,
-        .hint_shift = 64 - hint_bits,
-        .hints = g_new0(uint32_t, (size_t)1 << hint_bits),
+        .hint_bits = hint_bits,
+        .hints = g_new(uint64_t, (size_t)1 << hint_bits),
         .lines = g_new(uint64_t, slots),
-        .times = g_new(uint64_t, slots),
-        .uses = g_new0(struct slot_use, slots),
-        .now = 2,
+        .times = g_new0(uint64_t, 2 * slots),
+        .now = 1,
     };
-    for (size_t slot = 0; slot < slots; slot++) {
+    for (size_t i = 0; i < (size_t)1 << hint_bits; i++)
+        level->hints[i] = NO_HINT;
+    for (size_t slot = 0; slot < slots; slot++)
         level->lines[slot] = NO_LINE;
-        level->times[slot] = 1;
-    }
 }
 
 void first_level_deinit(struct first_level *level)
@@ -39,7 +38,15 @@ void first_level_deinit(struct first_level *level)
     g_free(level->hints);
     g_free(level->lines);
     g_free(level->times);
-    g_free(level->uses);
+}
+
+uint64_t first_level_clean(struct first_level *level, size_t slot)
+{
+    uint64_t *times = &level->times[2 * slot];
+    uint64_t line = times[1] ? level->lines[slot] : NO_LINE;
+    times[0] = MAX(times[0], times[1]);
+    times[1] = 0;
+    return line;
 }
 
 static size_t entry_bytes(const struct outer_level *level)

@@ -2,8 +2,8 @@
  * line numbers, and a line's set is its number modulo the count of sets.
  *
  * A first level nearly always hits, so it is built to make hits cheap: lines stay in their slots
- * with a time of last use, and a table of hints leads from a line to its slot with no search. A
- * hint may be wrong, and is believed only if the slot holds the line.
+ * with their times of last use, and a table of hints leads from a line to its slot with no search.
+ * A hint is always true, but a line may lose its hint to another.
  *
  * An outer level is large and seldom asked, so it is built to be small: one word per line, with
  * each set kept in order of use. */
@@ -32,54 +32,87 @@ HOT_INLINE size_t sets_slot_count(const struct sets *sets)
     return (size_t)sets->count * sets->ways;
 }
 
-/* Kept in a struct of its own so that a hit stores a flag, and need not first load one. */
-struct slot_use {
-    bool as[2]; /* read, written */
-};
+/* A key stands for one use of a line. From the top, it has the line's number, the index of its hint
+ * and a bit for a write. A hint is the key of a read, exclusive-or twice the line's slot. So a key
+ * exclusive-or its hint is the index of the time to update, or else at least KEY_LINE_UNIT. */
+#define KEY_LINE_SHIFT (FIRST_LEVEL_LINE_BITS + 1)
+#define KEY_LINE_UNIT (UINT64_C(1) << KEY_LINE_SHIFT)
+#define NO_HINT UINT64_MAX
+#define NO_KEY (UINT64_C(1) << 63) /* matches no hint, since a line has at most 45 bits */
 
 struct first_level {
     struct sets sets;
-    unsigned hint_shift;
-    uint32_t *hints;
+    unsigned hint_bits;
+    uint64_t *hints;
     uint64_t *lines; /* NO_LINE in an empty slot */
-    uint64_t *times;
-    struct slot_use *uses;
-    uint64_t now; /* later than any slot's time */
+    uint64_t *times; /* two for each slot: of the last read, and of the last write or 0 if clean */
+    uint64_t now;    /* later than any of them */
 };
 
 void first_level_init(struct first_level *level, const struct geometry *geometry);
 void first_level_deinit(struct first_level *level);
 
-HOT_INLINE uint32_t *first_level_hint(const struct first_level *level, uint64_t line)
+/* The key of a read, for one line or a vector of them. Neighbours get neighbouring hints. */
+#define LINE_KEY(line, hint_bits)                                                                  \
+    ((line) << KEY_LINE_SHIFT |                                                                    \
+     (((line) ^ (line) >> (hint_bits) ^ (line) >> 2 * (hint_bits)) & ((1U << (hint_bits)) - 1))    \
+         << 1)
+
+HOT_INLINE uint64_t *key_hint(uint64_t *hints, uint64_t key)
 {
-    return &level->hints[line * UINT64_C(0x9e3779b97f4a7c15) >> level->hint_shift];
+    return (uint64_t *)((char *)hints + (key & (KEY_LINE_UNIT - 2)) * (sizeof *hints / 2));
+}
+
+HOT_INLINE size_t oldest_slot(const uint64_t *times, size_t first, size_t ways)
+{
+    uint64_t oldest = UINT64_MAX;
+#pragma GCC unroll 8
+    for (size_t way = 0; way < ways; way++) {
+        const uint64_t *own = &times[2 * (first + way)];
+        oldest = MIN(oldest, MAX(own[0], own[1]) * MAX_WAYS + way);
+    }
+    return first + oldest % MAX_WAYS;
+}
+
+HOT_INLINE bool search_set(struct first_level *level, uint64_t line, size_t ways, size_t *slot)
+{
+    size_t first = sets_find(&level->sets, line);
+#pragma GCC unroll 8
+    for (size_t way = 0; way < ways; way++) {
+        if (G_UNLIKELY(level->lines[first + way] == line)) {
+            *slot = first + way;
+            return true;
+        }
+    }
+    *slot = oldest_slot(level->times, first, ways);
+    return false;
 }
 
 /* Returns whether the line was there. `victim` is the dirty line that it displaced, or NO_LINE. */
 HOT_INLINE bool first_level_touch(struct first_level *level, uint64_t line, bool is_write,
                                   uint64_t *victim)
 {
-    uint32_t *hint = first_level_hint(level, line);
-    size_t slot = *hint;
-    if (level->lines[slot] != line) {
-        /* The line's own slot counts as the oldest, so one search serves hits and misses. */
-        size_t first = sets_find(&level->sets, line);
-        uint64_t oldest = UINT64_MAX;
-        for (size_t i = first; i < first + level->sets.ways; i++) {
-            uint64_t time = level->times[i] & -(uint64_t)(level->lines[i] != line);
-            slot = time < oldest ? i : slot;
-            oldest = MIN(time, oldest);
-        }
-        *hint = slot;
+    uint64_t key = LINE_KEY(line, level->hint_bits);
+    uint64_t *hint = key_hint(level->hints, key);
+    size_t slot = (*hint ^ key) / 2, ways = level->sets.ways;
+    *victim = NO_LINE;
+    bool hit = (*hint ^ key) < KEY_LINE_UNIT || (ways == 8 ? search_set(level, line, 8, &slot)
+                                                           : search_set(level, line, ways, &slot));
+    if (!hit) {
+        uint64_t old = level->lines[slot];
+        uint64_t *old_hint = key_hint(level->hints, LINE_KEY(old, level->hint_bits));
+        *old_hint |= -(uint64_t)(*old_hint >> KEY_LINE_SHIFT == old) & NO_HINT;
+        *victim = old | -(uint64_t)!level->times[2 * slot + 1];
+        level->lines[slot] = line;
+        level->times[2 * slot + 1] = 0;
     }
-    bool hit = level->lines[slot] == line;
-    bool was_dirty = level->uses[slot].as[true];
-    *victim = was_dirty & !hit ? level->lines[slot] : NO_LINE;
-    level->lines[slot] = line;
-    level->times[slot] = level->now++;
-    level->uses[slot].as[true] = is_write | (was_dirty & hit);
+    *hint = key ^ 2 * slot;
+    level->times[2 * slot + is_write] = level->now++;
     return hit;
 }
+
+/* Returns the slot's line if it is dirty, else NO_LINE, and leaves it clean. */
+uint64_t first_level_clean(struct first_level *level, size_t slot);
 
 /* An entry is 0 if it is empty, else a line's number plus 1, and below that a bit for dirty. */
 struct outer_level {

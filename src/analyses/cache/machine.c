@@ -8,8 +8,7 @@
 
 #define MIN_LINE_SIZE 8
 #define MAX_LINE_SIZE 4096
-#define MAX_WAYS 4096
-#define MAX_FIRST_LEVEL_LINES (1U << 20)
+#define MAX_FIRST_LEVEL_LINES (1U << FIRST_LEVEL_LINE_BITS)
 #define MAX_OUTER_LINES (1U << 26)
 
 const char *const cache_names[CACHE_COUNT] = {"I1", "D1", "L2", "LL"};

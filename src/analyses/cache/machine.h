@@ -12,6 +12,9 @@ enum cache_name {
     CACHE_COUNT
 };
 
+#define MAX_WAYS 4096
+#define FIRST_LEVEL_LINE_BITS 16 /* I1 and D1 have no more lines than this can number */
+
 /* As in options and in a profile's settings. */
 extern const char *const cache_names[CACHE_COUNT];
 

@@ -9,13 +9,19 @@ struct core {
     uint32_t thread; /* 0 once it has ended */
 };
 
-/* The lines of I1 that a run's instructions lie in. */
+/* The keys in I1 of a run's first and last line. If it has none or more than two, `last` is NO_KEY.
+ */
 struct fetch_span {
-    uint64_t first : 46;
-    uint64_t beyond : 18; /* how many more; all ones if the run fetched nothing */
+    uint64_t first, last;
 };
 
-#define NOTHING_FETCHED ((1U << 18) - 1)
+/* A miss in D1 that the outer levels have yet to see. */
+struct data_miss {
+    uint32_t access;
+    uint32_t victims_end;
+};
+
+#define KEY_LANES 8
 
 /* An array that is refilled for each batch and grows without a call for each entry. */
 struct list {
@@ -26,13 +32,14 @@ struct list {
 struct cache_model {
     struct machine machine;
     const struct code *code;
-    GArray *spans; /* by exit */
+    GArray *spans, *first_instructions; /* by exit */
     GPtrArray *cores;
     struct core *core; /* the running thread's */
     struct outer_level last;
 
-    /* D1's misses, whose transfers_end indexes its victims until the miss is served. */
-    struct reference data_misses[JOINED_CAPACITY];
+    const struct batch *batch;
+    uint64_t keys[JOINED_CAPACITY + KEY_LANES]; /* of its accesses, and then NO_KEY */
+    struct data_miss data_misses[JOINED_CAPACITY];
     size_t data_miss_count, data_misses_served;
     struct list victims;
     size_t victims_served;
@@ -78,6 +85,7 @@ struct cache_model *cache_model_create(const struct machine *machine, const stru
     model->machine = *machine;
     model->code = code;
     model->spans = g_array_set_size(g_array_new(false, true, sizeof(struct fetch_span)), 1);
+    model->first_instructions = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
     model->cores = g_ptr_array_new_with_free_func(core_destroy);
     outer_level_init(&model->last, &machine->caches[CACHE_LL]);
     return model;
@@ -88,6 +96,7 @@ void cache_model_destroy(struct cache_model *model)
     if (!model)
         return;
     g_array_unref(model->spans);
+    g_array_unref(model->first_instructions);
     g_ptr_array_unref(model->cores);
     outer_level_deinit(&model->last);
     g_free(model->victims.entries);
@@ -143,10 +152,10 @@ HOT_INLINE void write_back_from_d1(struct cache_model *model, struct core *core,
     }
 }
 
-HOT_INLINE bool look_in_l2(struct cache_model *model, const struct reference *miss)
+HOT_INLINE bool look_in_l2(struct cache_model *model, uint64_t address, uint32_t size)
 {
     struct outer_level *l2 = &model->core->l2;
-    struct lines lines = lines_of(&l2->sets, miss->address, miss->size);
+    struct lines lines = lines_of(&l2->sets, address, size);
     bool hit = true;
     for (uint64_t line = lines.first, victim; line <= lines.last; line++) {
         hit &= outer_level_touch(l2, line, &victim);
@@ -156,9 +165,9 @@ HOT_INLINE bool look_in_l2(struct cache_model *model, const struct reference *mi
     return hit;
 }
 
-HOT_INLINE bool look_in_last(struct cache_model *model, const struct reference *miss)
+HOT_INLINE bool look_in_last(struct cache_model *model, uint64_t address, uint32_t size)
 {
-    struct lines lines = lines_of(&model->last.sets, miss->address, miss->size);
+    struct lines lines = lines_of(&model->last.sets, address, size);
     bool hit = true;
     for (uint64_t line = lines.first, victim; line <= lines.last; line++) {
         if (outer_level_touch(&model->last, line, &victim))
@@ -171,171 +180,206 @@ HOT_INLINE bool look_in_last(struct cache_model *model, const struct reference *
     return hit;
 }
 
-HOT_INLINE void add_miss(struct cache_model *model, const struct reference *miss, enum level level)
+HOT_INLINE void add_miss(struct cache_model *model, struct reference miss, enum level level)
 {
     struct reference *added = list_extend(&model->misses, sizeof *added);
-    *added = *miss;
+    /* A copy of the whole would go through the stack, and wait there for its narrow stores. */
+    added->address = miss.address;
+    added->instruction = miss.instruction;
+    added->run = miss.run;
+    added->access = miss.access;
+    added->size = miss.size;
+    added->kind = miss.kind;
     added->level = level;
     added->transfers_end = model->transfers.count;
 }
 
 /* As in Cachegrind, all of a reference goes to the next level if any of it missed. */
-HOT_INLINE void serve(struct cache_model *model, const struct reference *miss)
+HOT_INLINE void serve(struct cache_model *model, struct reference miss)
 {
-    if (model->core->l2.entries && look_in_l2(model, miss))
-        add_miss(model, miss, LEVEL_L2);
-    else
-        add_miss(model, miss, look_in_last(model, miss) ? LEVEL_LAST : LEVEL_MEMORY);
+    enum level level = LEVEL_L2;
+    if (!model->core->l2.entries || !look_in_l2(model, miss.address, miss.size))
+        level = look_in_last(model, miss.address, miss.size) ? LEVEL_LAST : LEVEL_MEMORY;
+    add_miss(model, miss, level);
 }
 
-/* Serves the misses of the batch's first `accesses` accesses that are still waiting. */
-HOT_LOOP static void serve_data_misses(struct cache_model *model, size_t accesses)
+HOT_INLINE bool has_data_miss_before(const struct cache_model *model, size_t access)
+{
+    return model->data_misses_served < model->data_miss_count &&
+           model->data_misses[model->data_misses_served].access < access;
+}
+
+HOT_LOOP static void serve_data_misses_before(struct cache_model *model, size_t access)
 {
     const uint64_t *victims = model->victims.entries;
-    for (; model->data_misses_served < model->data_miss_count; model->data_misses_served++) {
-        const struct reference *miss = &model->data_misses[model->data_misses_served];
-        if (miss->access >= accesses)
-            break;
-        while (model->victims_served < miss->transfers_end)
+    while (has_data_miss_before(model, access)) {
+        struct data_miss miss = model->data_misses[model->data_misses_served++];
+        while (model->victims_served < miss.victims_end)
             write_back_from_d1(model, model->core, victims[model->victims_served++]);
-        serve(model, miss);
+        serve(model, access_reference(model->batch, miss.access));
     }
 }
 
-HOT_INLINE void access_slowly(struct cache_model *model, const struct batch *batch, size_t index)
+HOT_INLINE void prefetch_last(const struct cache_model *model, uint64_t address)
+{
+    const struct sets *sets = &model->last.sets;
+    const uint64_t *set = model->last.entries + sets_find(sets, address >> sets->line_bits);
+    __builtin_prefetch(set);
+    __builtin_prefetch(set + sets->ways - 1);
+}
+
+HOT_INLINE void access_slowly(struct cache_model *model, size_t index)
 {
     struct first_level *d1 = &model->core->d1;
-    struct reference reference = access_reference(batch, index);
-    struct lines lines = lines_of(&d1->sets, reference.address, reference.size);
+    uint64_t address = model->batch->address[index];
+    uint16_t shape = model->batch->shape[index];
+    struct lines lines = lines_of(&d1->sets, address, shape_size(shape));
+    prefetch_last(model, address);
     bool hit = true;
     for (uint64_t line = lines.first, victim; line <= lines.last; line++) {
-        hit &= first_level_touch(d1, line, reference.kind == REFERENCE_WRITE, &victim);
+        hit &= first_level_touch(d1, line, shape_is_write(shape), &victim);
         list_add(&model->victims, uint64_t, victim);
         model->victims.count -= victim == NO_LINE;
     }
-    reference.transfers_end = model->victims.count;
-    model->data_misses[model->data_miss_count] = reference;
+    model->data_misses[model->data_miss_count] = (struct data_miss){index, model->victims.count};
     model->data_miss_count += !hit;
-
-    const uint64_t *set =
-        model->last.entries +
-        sets_find(&model->last.sets, reference.address >> model->last.sets.line_bits);
-    __builtin_prefetch(set);
-    __builtin_prefetch(set + model->last.sets.ways - 1);
 }
 
-/* Takes accesses from `index` on while their hints show a hit within one line, and returns the
- * index of the first other one. The copy of the level stays in registers. */
-HOT_INLINE size_t access_quickly(struct first_level *level, const struct batch *batch, size_t index)
+/* An access that spans lines gets a key that matches nothing. */
+HOT_INLINE void make_keys(const struct first_level *d1, const struct batch *batch, uint64_t *keys)
 {
-    struct first_level d1 = *level;
-    const uint64_t *address = batch->address;
-    const uint16_t *shape = batch->shape;
-    uint64_t start = d1.now - index;
-    for (size_t count = batch->access_count; index < count; index++) {
-        uint16_t own_shape = shape[index];
-        struct lines lines = lines_of(&d1.sets, address[index], shape_size(own_shape));
-        uint32_t slot = *first_level_hint(&d1, lines.first);
-        if (G_UNLIKELY((d1.lines[slot] != lines.first) | (lines.last != lines.first)))
-            break;
-        d1.times[slot] = start + index;
-        d1.uses[slot].as[shape_is_write(own_shape)] = true;
+    typedef uint64_t words __attribute__((vector_size(8 * KEY_LANES), aligned(1), may_alias));
+    typedef uint16_t shapes __attribute__((vector_size(2 * KEY_LANES), aligned(1), may_alias));
+    typedef uint32_t halves __attribute__((vector_size(4 * KEY_LANES)));
+    uint64_t line_bits = d1->sets.line_bits, hint_bits = d1->hint_bits;
+    const struct batch in = *batch;
+    for (size_t i = 0; i < in.access_count; i += KEY_LANES) {
+        words address = *(const words *)&in.address[i];
+        words shape = __builtin_convertvector(
+            __builtin_convertvector(*(const shapes *)&in.shape[i], halves), words);
+        words line = address >> line_bits;
+        words spans = line - ((address + (shape >> 1) - 1) >> line_bits);
+        *(words *)&keys[i] = LINE_KEY(line, hint_bits) | (shape & 1) | (spans & NO_KEY);
     }
-    level->now = start + index;
-    return index;
+    keys[in.access_count] = NO_KEY;
 }
 
-HOT_LOOP static void run_accesses(struct cache_model *model, const struct batch *batch)
+/* Takes keys while their hints show a hit, and returns the first other one. */
+HOT_INLINE const uint64_t *touch_quickly(struct first_level *level, const uint64_t *key)
+{
+    uint64_t *hints = level->hints, *times = level->times, now = level->now;
+    for (;;) {
+#pragma GCC unroll 4
+        for (int i = 0; i < 4; i++, key++) {
+            uint64_t time = *key ^ *key_hint(hints, *key);
+            if (G_UNLIKELY(time >= KEY_LINE_UNIT)) {
+                level->now = now;
+                return key;
+            }
+            times[time] = now++;
+        }
+    }
+}
+
+HOT_LOOP static void run_accesses(struct cache_model *model)
 {
     struct first_level *d1 = &model->core->d1;
-    for (size_t i = 0; (i = access_quickly(d1, batch, i)) < batch->access_count; i++)
-        access_slowly(model, batch, i);
+    make_keys(d1, model->batch, model->keys);
+    const uint64_t *end = model->keys + model->batch->access_count;
+    for (const uint64_t *key = model->keys; (key = touch_quickly(d1, key)) < end; key++)
+        access_slowly(model, key - model->keys);
+}
+
+static struct lines lines_of_run(const struct cache_model *model, uint32_t exit_id)
+{
+    const struct exit *exit = code_exit(model->code, exit_id);
+    if (!exit_fetches(exit))
+        return (struct lines){1, 0};
+    uint64_t start = code_block(model->code, exit->block)->form.address;
+    const struct instruction *last = code_last_instruction(model->code, exit_id);
+    return lines_of(&model->core->i1.sets, start, last->address + MAX(last->length, 1) - start);
 }
 
 static void adopt_new_exits(struct cache_model *model)
 {
-    const struct code *code = model->code;
-    for (uint32_t id = model->spans->len; id < code->exits->len; id++) {
-        const struct exit *exit = code_exit(code, id);
-        struct fetch_span span = {.beyond = NOTHING_FETCHED};
-        if (exit_fetches(exit)) {
-            uint64_t start = code_block(code, exit->block)->form.address;
-            const struct instruction *last = code_last_instruction(code, id);
-            struct lines lines = lines_of(&model->core->i1.sets, start,
-                                          last->address + MAX(last->length, 1) - start);
-            span = (struct fetch_span){lines.first, lines.last - lines.first};
-        }
+    unsigned hint_bits = model->core->i1.hint_bits;
+    for (uint32_t id = model->spans->len; id < model->code->exits->len; id++) {
+        struct lines lines = lines_of_run(model, id);
+        struct fetch_span span = {LINE_KEY(lines.first, hint_bits),
+                                  LINE_KEY(lines.last, hint_bits)};
+        span.last |= lines.last - lines.first > 1 ? NO_KEY : 0;
         g_array_append_val(model->spans, span);
+        const struct exit *exit = code_exit(model->code, id);
+        g_array_append_val(model->first_instructions,
+                           code_block(model->code, exit->block)->first_instruction);
     }
 }
 
 /* Returns the first of the run's instructions that reaches into the line, unless that is `known`,
  * after serving it as a miss. */
-HOT_INLINE uint32_t miss_fetch(struct cache_model *model, const struct batch *batch, size_t run,
-                               uint64_t line, uint32_t known)
+HOT_INLINE uint32_t miss_fetch(struct cache_model *model, size_t run, uint64_t line, uint32_t known)
 {
     const struct code *code = model->code;
-    const struct exit *exit = code_exit(code, batch->run_exit[run]);
-    uint32_t id = code_block(code, exit->block)->first_instruction;
-    uint32_t last_id = id + exit_fetches(exit) - 1;
+    const struct batch *batch = model->batch;
     uint64_t start = line << model->core->i1.sets.line_bits;
-    const struct instruction *instruction = code_instruction(code, id);
-    for (; id < last_id && instruction->address + instruction->length <= start; id++)
-        instruction++;
+    prefetch_last(model, start);
+    uint32_t first = g_array_index(model->first_instructions, uint32_t, batch->run_exit[run]);
+    uint32_t id = first;
+    for (const struct instruction *instruction = code_instruction(code, id);
+         instruction->address + MAX(instruction->length, 1) <= start; instruction++)
+        id++;
     if (id == known)
         return id;
 
     size_t access = run ? batch->run_end[run - 1] : 0;
-    while (access < batch->run_end[run] && code_site(code, batch->site[access])->instruction < id)
+    while (id > first && access < batch->run_end[run] &&
+           code_site(code, batch->site[access])->instruction < id)
         access++;
-    serve_data_misses(model, access);
-    struct reference fetch = fetch_reference(code, id, run, access);
-    serve(model, &fetch);
+    if (has_data_miss_before(model, access))
+        serve_data_misses_before(model, access);
+    serve(model, fetch_reference(code, id, run, access));
     return id;
 }
 
 /* A run's instructions touch lines in rising order, so touching each line once leaves I1 as
  * touching each instruction would. */
-HOT_INLINE void fetch_slowly(struct cache_model *model, const struct batch *batch, size_t run)
+HOT_INLINE void fetch_slowly(struct cache_model *model, size_t run)
 {
-    struct fetch_span span = g_array_index(model->spans, struct fetch_span, batch->run_exit[run]);
-    if (span.beyond == NOTHING_FETCHED)
-        return;
+    struct fetch_span span =
+        g_array_index(model->spans, struct fetch_span, model->batch->run_exit[run]);
+    uint64_t last = (span.last & ~NO_KEY) >> KEY_LINE_SHIFT;
     uint32_t missed = 0;
-    uint64_t first = span.first;
-    for (uint64_t line = first, victim; line <= first + span.beyond; line++)
+    for (uint64_t line = span.first >> KEY_LINE_SHIFT, victim; line <= last; line++)
         if (!first_level_touch(&model->core->i1, line, false, &victim))
-            missed = miss_fetch(model, batch, run, line, missed);
+            missed = miss_fetch(model, run, line, missed);
 }
 
-/* As access_quickly(), for runs of one or two lines. One line is touched twice, to save a branch.
- */
+/* As touch_quickly(), for runs from `run` on. One line is touched twice, to save a branch. */
 HOT_INLINE size_t fetch_quickly(struct first_level *level, const struct fetch_span *spans,
                                 const struct batch *batch, size_t run)
 {
-    struct first_level i1 = *level;
+    uint64_t *hints = level->hints, *times = level->times, now = level->now;
     const uint32_t *exits = batch->run_exit;
     for (size_t count = batch->run_count; run < count; run++) {
         struct fetch_span span = spans[exits[run]];
-        uint64_t first = span.first, last = first + span.beyond;
-        uint32_t first_slot = *first_level_hint(&i1, first);
-        uint32_t last_slot = *first_level_hint(&i1, last);
-        if (G_UNLIKELY(i1.lines[first_slot] != first || i1.lines[last_slot] != last ||
-                       span.beyond > 1))
+        uint64_t first = span.first ^ *key_hint(hints, span.first);
+        uint64_t last = span.last ^ *key_hint(hints, span.last);
+        if (G_UNLIKELY((first | last) >= KEY_LINE_UNIT))
             break;
-        i1.times[first_slot] = i1.now++;
-        i1.times[last_slot] = i1.now++;
+        times[first] = now++;
+        times[last] = now++;
     }
-    level->now = i1.now;
+    level->now = now;
     return run;
 }
 
-HOT_LOOP static void run_fetches(struct cache_model *model, const struct batch *batch)
+HOT_LOOP static void run_fetches(struct cache_model *model)
 {
     const struct fetch_span *spans = (const struct fetch_span *)model->spans->data;
+    const struct batch *batch = model->batch;
     struct first_level *i1 = &model->core->i1;
     for (size_t run = 0; (run = fetch_quickly(i1, spans, batch, run)) < batch->run_count; run++)
-        fetch_slowly(model, batch, run);
+        fetch_slowly(model, run);
 }
 
 static void bypass_caches(struct cache_model *model, const struct batch *batch)
@@ -345,7 +389,7 @@ static void bypass_caches(struct cache_model *model, const struct batch *batch)
         struct lines lines = lines_of(&model->last.sets, access.address, access.size);
         for (uint64_t line = lines.first; line <= lines.last; line++)
             transfer(model, line, access.kind == REFERENCE_WRITE);
-        add_miss(model, &access, LEVEL_MEMORY);
+        add_miss(model, access, LEVEL_MEMORY);
     }
 }
 
@@ -367,9 +411,9 @@ static void clean_outer_level(struct cache_model *model, struct outer_level *lev
 static void clean_core(struct cache_model *model, struct core *core)
 {
     for (size_t slot = 0; slot < sets_slot_count(&core->d1.sets); slot++) {
-        if (core->d1.uses[slot].as[true])
-            write_back_from_d1(model, core, core->d1.lines[slot]);
-        core->d1.uses[slot].as[true] = false;
+        uint64_t line = first_level_clean(&core->d1, slot);
+        if (line != NO_LINE)
+            write_back_from_d1(model, core, line);
     }
     clean_outer_level(model, &core->l2);
 }
@@ -431,9 +475,10 @@ struct cache_outcome cache_model_run(struct cache_model *model, const struct bat
     if (!model->core || model->core->thread != thread)
         model->core = core_for(model, thread);
     adopt_new_exits(model);
-    run_accesses(model, batch);
-    run_fetches(model, batch);
-    serve_data_misses(model, batch->access_count);
+    model->batch = batch;
+    run_accesses(model);
+    run_fetches(model);
+    serve_data_misses_before(model, batch->access_count);
     return outcome_of(model);
 }
 
