@@ -27,5 +27,7 @@ void grid_blank(struct grid *grid);
 /* Ends the row with text that runs from the next cell to the page's edge and widens no column:
  * a source line, a rule, or the words of a remainder. */
 void grid_span(struct grid *grid, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* Ends the row with a line of source, or null: as a span if there is room, and else below it. */
+void grid_source(struct grid *grid, const char *source);
 
 void grid_print(const struct grid *grid, struct page *page);

@@ -67,6 +67,12 @@ void page_add(struct page *page, enum style style, const char *format, ...)
     put(page, style, text);
 }
 
+void page_pad(struct page *page, int spaces)
+{
+    for (; spaces > 0; spaces--, page->column++)
+        g_string_append_c(page->text, ' ');
+}
+
 void page_line(struct page *page, enum style style, const char *format, ...)
 {
     g_autofree char *text = PRINTABLE_ARGUMENTS(format);

@@ -36,6 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Page, page_destroy)
 
 /* Continues the current line, however long it gets. */
 void page_add(struct page *page, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
+void page_pad(struct page *page, int spaces);
 /* Continues the current line up to the page's edge at most, and ends it. */
 void page_line(struct page *page, enum style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* Sentences on lines of their own, wrapped between words. */

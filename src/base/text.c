@@ -127,6 +127,16 @@ char *name_without_templates(const char *name, const char *filler)
     return g_string_free(out, FALSE);
 }
 
+/* The functions of one library tend to begin alike, so a name's end tells as much as its start. */
+static char *cut_middle(const char *name, int width)
+{
+    if (text_width(name) <= width || width < 3)
+        return text_cut_end(name, width);
+    g_autofree char *start = text_cut_end(name, width / 2 + 1);
+    g_autofree char *end = text_cut_start(name, width - text_width(start) + 1);
+    return g_strconcat(start, end + strlen(ELLIPSIS), NULL);
+}
+
 char *text_shorten_name(const char *name, int width)
 {
     if (text_width(name) <= width)
@@ -148,7 +158,7 @@ char *text_shorten_name(const char *name, int width)
     }
     if (kept != plain && left + 1 <= width)
         return g_strconcat(ELLIPSIS, kept, NULL);
-    return text_cut_end(kept == plain ? kept : kept + strlen("::"), width);
+    return cut_middle(kept == plain ? kept : kept + strlen("::"), width);
 }
 
 const char *path_base_name(const char *path)

@@ -27,8 +27,8 @@ char *text_cut_end(const char *text, int width);
 /* Keeps the end, as suits a path. */
 char *text_cut_start(const char *text, int width);
 
-/* Shortens a C++ or Rust name until it fits, giving up parameters, template arguments and outer
- * scopes in that order. */
+/* Shortens a C++ or Rust name until it fits, giving up parameters, template arguments, outer
+ * scopes and its middle, in that order. */
 char *text_shorten_name(const char *name, int width);
 
 /* "ns::f<int>" for "void ns::f<int>(char) const". */

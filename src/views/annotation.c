@@ -31,19 +31,33 @@ static struct annotated_line *line_of(struct annotation *annotation,
     if (!*known) {
         *known = g_new0(struct annotated_line, 1);
         (*known)->number = place->line;
+        (*known)->function = place->function;
         (*known)->measures[LINE_EXECUTIONS] = NO_NUMBER;
         g_hash_table_insert(*lines, &(*known)->number, *known);
     }
     return *known;
 }
 
+static void add_to_line(struct annotation *annotation, const struct profile_place *place,
+                        enum line_measure measure, int64_t amount)
+{
+    struct annotated_line *line = line_of(annotation, place);
+    if (line)
+        line->measures[measure] = add_counts(line->measures[measure], amount);
+}
+
+/* The cost of inlined library code also stands beside the own line that it came from, as its flows
+ * do: the library's text is not in the profile. */
 static void charge(struct annotation *annotation, const struct profile_place *place,
                    enum line_measure measure, int64_t amount)
 {
     annotation->totals[measure] = add_counts(annotation->totals[measure], amount);
-    struct annotated_line *line = line_of(annotation, place);
-    if (line)
-        line->measures[measure] = add_counts(line->measures[measure], amount);
+    add_to_line(annotation, place, measure, amount);
+    const struct profile_place *caller = place;
+    while (!caller->own && caller->inlined_at)
+        caller = caller->inlined_at;
+    if (caller != place && caller->own && measure != LINE_EXECUTIONS)
+        add_to_line(annotation, caller, measure, amount);
 }
 
 /* The place in column 1 of the next selected row, or null at the end. */
@@ -68,6 +82,10 @@ static void gather_counts(struct annotation *annotation)
         if (place->line != NO_NUMBER && scan_count(scan, 4))
             line_of(annotation, place)->optimised = true;
     }
+    g_autoptr(Scan) calls =
+        profile_scan(query->profile, "SELECT part, site, outermost_instructions FROM calls");
+    for (const struct profile_place *place; (place = next_place(query, calls));)
+        charge(annotation, place, LINE_CALLED, scan_count(calls, 2));
     g_autoptr(Scan) code = profile_scan(query->profile, "SELECT place FROM code_lines");
     while (scan_next(code)) {
         const struct profile_place *place = query_place(query, code, 0);

@@ -7,6 +7,7 @@
 
 enum line_measure {
     LINE_EXECUTIONS, /* NO_NUMBER on a line without code */
+    LINE_CALLED,     /* instructions inside the calls that it makes */
     LINE_INSTRUCTIONS,
     LINE_BYTES_IN,  /* read here; without local bytes, unless the selection wants them */
     LINE_BYTES_OUT, /* written here and read anywhere */
@@ -25,6 +26,7 @@ struct partner {
 
 struct annotated_line {
     int64_t number;
+    const struct profile_function *function; /* one of those that it is in */
     int64_t measures[LINE_MEASURE_COUNT];
     bool optimised;
     bool wanted; /* it lies in an excerpt that is shown, so its partners are known */
@@ -59,7 +61,7 @@ struct annotation *annotation_create(struct query *query, char *const *globs, GE
 void annotation_destroy(struct annotation *annotation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Annotation, annotation_destroy)
 
-/* The largest share that `measures` has of any of `totals`, executions aside. */
+/* The largest share that `measures` has of any of `totals`, executions and calls aside. */
 double heat_of(const int64_t *measures, const int64_t *totals);
 
 #define CONTEXT_ALL (-1)

@@ -8,10 +8,17 @@
 
 #include <inttypes.h>
 
-#define WIDE_PAGE 140
+/* The narrowest pages that have every figure, and partners beside the source. Misses and cycles
+ * need more room. */
+#define ROOMY_PAGE 100
+#define WIDE_PAGE 150
+#define CACHE_WIDTH 30
+#define FIGURES_WIDTH 38 /* roughly, on a narrow page */
 #define PARTNER_WIDTH 36
+#define HOTTEST_LINES 5
+#define LONG_EXCERPT 50 /* lines with code */
 /* In a file that the user did not name, lines with a smaller share of it are cold. */
-#define LINE_THRESHOLD 0.005
+#define LINE_THRESHOLD 0.01
 /* A fold takes a line itself, so it must hide more than this many. */
 #define SHORTEST_FOLD 3
 
@@ -19,23 +26,29 @@ static const struct measure_column {
     enum line_measure measure;
     const char *title;
     enum column_type type;
-    bool only_if_wide;
+    bool only_if_roomy;
 } measure_columns[] = {
     {LINE_EXECUTIONS, "Line executions", COLUMN_COUNT, false},
     {LINE_INSTRUCTIONS, "Instructions", COLUMN_COUNT, true},
+    {LINE_CALLED, "In its calls", COLUMN_COUNT, true},
     {LINE_BYTES_IN, "Bytes in", COLUMN_BYTES, false},
     {LINE_BYTES_OUT, "Bytes out", COLUMN_BYTES, false},
     {LINE_FIRST_LEVEL_MISSES, "L1 misses", COLUMN_COUNT, false},
     {LINE_LAST_LEVEL_MISSES, "LL misses", COLUMN_COUNT, false},
-    {LINE_CYCLES, "Modelled cycles", COLUMN_COUNT, false},
+    {LINE_CYCLES, "Modelled cycles", COLUMN_COUNT, true},
 };
 
 struct listing {
     const struct annotation *annotation;
     const struct excerpt *excerpt;
     struct grid *grid;
-    bool wide;
+    int width; /* of the page, less what the cache's figures need */
 };
+
+static int plain_width(const struct annotation *annotation, const struct page *page)
+{
+    return page->width - (annotation->totals[LINE_CYCLES] > 0 ? CACHE_WIDTH : 0);
+}
 
 static void add_columns(const struct listing *listing)
 {
@@ -52,9 +65,9 @@ static struct figure format_measure(const struct listing *listing,
                                     const struct measure_column *column, int64_t amount)
 {
     bool is_executions = column->measure == LINE_EXECUTIONS;
-    if ((amount == 0 && !is_executions) || (column->only_if_wide && !listing->wide))
+    if ((amount == 0 && !is_executions) || (column->only_if_roomy && listing->width < ROOMY_PAGE))
         return (struct figure){0};
-    if (column->type == COLUMN_COUNT && !is_executions && !listing->wide)
+    if (column->type == COLUMN_COUNT && !is_executions)
         return format_brief_count(amount);
     return format_cell(column->type, (union cell){amount});
 }
@@ -65,7 +78,9 @@ static void add_measures(const struct listing *listing, const struct annotated_l
     for (size_t i = 0; i < G_N_ELEMENTS(measure_columns); i++) {
         const struct measure_column *column = &measure_columns[i];
         int64_t amount = line ? line->measures[column->measure] : 0;
-        bool large = amount > 0 && amount >= listing->annotation->totals[column->measure] / 20;
+        enum line_measure whole =
+            column->measure == LINE_CALLED ? LINE_INSTRUCTIONS : column->measure;
+        bool large = amount > 0 && amount >= listing->annotation->totals[whole] / 20;
         grid_cell(listing->grid,
                   large    ? STYLE_STRONG
                   : amount ? STYLE_PLAIN
@@ -74,19 +89,35 @@ static void add_measures(const struct listing *listing, const struct annotated_l
     }
 }
 
+/* Leaves out the file and the function if they are the line's own. */
+static char *name_partner(const struct listing *listing, const struct annotated_line *line,
+                          const struct location *location)
+{
+    if (location->file->path != listing->excerpt->file->path || location->line == NO_NUMBER)
+        return location_describe(location, PARTNER_WIDTH);
+    if (location->line == line->number)
+        return g_strdup("itself");
+    const char *function = location->function->name;
+    bool is_elsewhere = function && function != line->function->name;
+    g_autofree char *name = text_printable(is_elsewhere ? function : location->via ?: "");
+    g_autofree char *brief = text_shorten_name(name, PARTNER_WIDTH / 2);
+    return g_strdup_printf("line %" PRId64 "%s%s", location->line,
+                           is_elsewhere ? " "
+                           : *name      ? " via "
+                                        : "",
+                           brief);
+}
+
+/* The share comes first, where a cut spares it. */
 static char *describe_partner(const struct listing *listing, const struct annotated_line *line,
                               const struct partner *partner, int64_t whole)
 {
-    const struct location *location = partner->location;
-    if (!location)
+    if (!partner->location)
         return g_strdup("");
-    bool itself =
-        location->file->path == listing->excerpt->file->path && location->line == line->number;
-    g_autofree char *place =
-        itself ? g_strdup("itself") : location_describe(location, PARTNER_WIDTH);
+    g_autofree char *name = name_partner(listing, line, partner->location);
     if (partner->bytes >= whole - whole / 100)
-        return g_steal_pointer(&place);
-    return g_strdup_printf("%s (%.0f%%)", place, 100 * (double)partner->bytes / (double)whole);
+        return g_steal_pointer(&name);
+    return g_strdup_printf("%.0f%% %s", 100 * (double)partner->bytes / (double)whole, name);
 }
 
 static char *describe_data(const struct annotated_line *line)
@@ -99,14 +130,27 @@ static char *describe_data(const struct annotated_line *line)
     return g_strconcat(object_label(line->object), field ? joint : NULL, field, NULL);
 }
 
-static void add_aside(const struct listing *listing, enum style style, const char *mark,
+static void flush_asides(const struct listing *listing, GString *row)
+{
+    if (row->len == 0)
+        return;
+    add_measures(listing, NULL);
+    grid_blank(listing->grid);
+    grid_span(listing->grid, STYLE_NAME, "%s", row->str);
+    g_string_truncate(row, 0);
+}
+
+/* Asides share a row as far as they fit. */
+static void add_aside(const struct listing *listing, GString *row, const char *mark,
                       const char *text)
 {
     if (!*text)
         return;
-    add_measures(listing, NULL);
-    grid_blank(listing->grid);
-    grid_span(listing->grid, style, "%s%s", mark, text);
+    g_autofree char *printable = text_printable(text);
+    g_autofree char *aside = g_strdup_printf("  %s %s", mark, printable);
+    if (text_width(row->str) + text_width(aside) > listing->width - FIGURES_WIDTH)
+        flush_asides(listing, row);
+    g_string_append(row, aside);
 }
 
 static void add_line(const struct listing *listing, int64_t number,
@@ -127,7 +171,7 @@ static void add_line(const struct listing *listing, int64_t number,
     g_autofree char *to =
         describe_partner(listing, line, &line->destination, line->measures[LINE_BYTES_OUT]);
     g_autofree char *data = describe_data(line);
-    if (listing->wide) {
+    if (listing->width >= WIDE_PAGE) {
         grid_cell(grid, STYLE_PLAIN, "%s", source ? source : "");
         grid_cell(grid, STYLE_NAME, "%s", from);
         grid_cell(grid, STYLE_NAME, "%s", to);
@@ -137,9 +181,11 @@ static void add_line(const struct listing *listing, int64_t number,
     grid_span(grid, STYLE_PLAIN, "%s", source ? source : "");
     if (heat_of(line->measures, listing->excerpt->measures) < LINE_THRESHOLD)
         return;
-    add_aside(listing, STYLE_NAME, "  ← ", from);
-    add_aside(listing, STYLE_NAME, "  → ", to);
-    add_aside(listing, STYLE_DATA, "  · ", data);
+    g_autoptr(GString) row = g_string_new(NULL);
+    add_aside(listing, row, "←", from);
+    add_aside(listing, row, "→", to);
+    add_aside(listing, row, "·", data);
+    flush_asides(listing, row);
 }
 
 static bool is_of_interest(const struct listing *listing, const struct annotated_line *line)
@@ -205,6 +251,30 @@ static void add_lines(const struct listing *listing, int context)
     add_stretch(listing, done + 1, end, folds && done >= excerpt->first, &next);
 }
 
+static int compare_heat(const void *left, const void *right, void *totals)
+{
+    double a = heat_of((*(struct annotated_line *const *)left)->measures, totals);
+    double b = heat_of((*(struct annotated_line *const *)right)->measures, totals);
+    return (a < b) - (a > b);
+}
+
+/* Says where to look in a listing that is longer than a screen. */
+static void print_hottest(const struct excerpt *excerpt, struct page *page)
+{
+    if (excerpt->lines->len <= LONG_EXCERPT || excerpt->heat == 0)
+        return;
+    g_autoptr(GPtrArray) lines = g_ptr_array_new();
+    g_ptr_array_extend(lines, excerpt->lines, NULL, NULL);
+    g_ptr_array_sort_with_data(lines, compare_heat, (void *)excerpt->measures);
+    page_add(page, STYLE_FAINT, "Hottest lines:");
+    for (size_t i = 0; i < HOTTEST_LINES; i++) {
+        const struct annotated_line *line = lines->pdata[i];
+        if (heat_of(line->measures, excerpt->measures) > 0)
+            page_add(page, STYLE_PLACE, " %" PRId64, line->number);
+    }
+    page_newline(page);
+}
+
 static void print_heading(const struct annotation *annotation, const struct excerpt *excerpt,
                           struct page *page)
 {
@@ -232,6 +302,7 @@ static void print_heading(const struct annotation *annotation, const struct exce
                                    words[i]);
     if (shares->len > 0)
         page_paragraph(page, STYLE_FAINT, "%s", shares->str);
+    print_hottest(excerpt, page);
     if (!profile_source(annotation->query->profile, excerpt->file))
         page_paragraph(page, STYLE_WARNING, "The profile does not hold this file's text.");
     page_gap(page);
@@ -245,7 +316,7 @@ static void print_notes(const struct annotation *annotation, struct page *page)
         page_paragraph(
             page, STYLE_FAINT,
             "Bytes in are read by a line; bytes out are its writes as others read them.%s%s",
-            page->width >= WIDE_PAGE
+            plain_width(annotation, page) >= WIDE_PAGE
                 ? ""
                 : " Below a line are its main writer (←), reader (→) and data (·).",
             query->selection->locals ? "" : " Local variables are left out; --locals adds them.");
@@ -282,7 +353,7 @@ void annotation_print(const struct annotation *annotation, int context, struct p
     for (size_t i = 0; i < annotation->shown; i++) {
         g_autoptr(Grid) grid = grid_create();
         const struct listing listing = {annotation, annotation->excerpts->pdata[i], grid,
-                                        page->width >= WIDE_PAGE};
+                                        plain_width(annotation, page)};
         print_heading(annotation, listing.excerpt, page);
         add_columns(&listing);
         add_lines(&listing, context);

@@ -2,6 +2,7 @@
 #include "views/calls.h"
 
 #include "views/cache_cost.h"
+#include "views/parts.h"
 
 #include <math.h>
 
@@ -36,14 +37,17 @@ static const struct column function_columns[] = {
     [INCLUSIVE_INSTRUCTIONS] = MEASURE("inclusive_instructions", "With callees", .overlaps = true),
     [INSTRUCTIONS_PER_CALL] =
         DETAIL("instructions_per_call", "Own per call", COLUMN_REAL, .optional = true),
-    [INCLUSIVE_PER_CALL] = DETAIL("inclusive_instructions_per_call", NULL, COLUMN_REAL),
+    [INCLUSIVE_PER_CALL] =
+        DETAIL("inclusive_instructions_per_call", "With callees per call", COLUMN_REAL),
     [CYCLES] = MEASURE("cycles", "Modelled cycles", .optional = true),
-    [INCLUSIVE_CYCLES] = MEASURE("inclusive_cycles", NULL, .overlaps = true),
+    [INCLUSIVE_CYCLES] =
+        MEASURE("inclusive_cycles", "Modelled cycles with callees", .overlaps = true),
     [FIRST_LEVEL_MISSES] = MEASURE("first_level_misses", "First-level misses", .optional = true),
     [LAST_LEVEL_MISSES] = MEASURE("last_level_misses", "Last-level misses", .optional = true),
-    [INCLUSIVE_FIRST_LEVEL_MISSES] =
-        MEASURE("inclusive_first_level_misses", NULL, .overlaps = true),
-    [INCLUSIVE_LAST_LEVEL_MISSES] = MEASURE("inclusive_last_level_misses", NULL, .overlaps = true),
+    [INCLUSIVE_FIRST_LEVEL_MISSES] = MEASURE("inclusive_first_level_misses",
+                                             "First-level misses with callees", .overlaps = true),
+    [INCLUSIVE_LAST_LEVEL_MISSES] =
+        MEASURE("inclusive_last_level_misses", "Last-level misses with callees", .overlaps = true),
 };
 
 static const struct column arc_columns[] = {
@@ -191,12 +195,27 @@ static void divide_by_calls(struct table *table)
     }
 }
 
+/* Text always shows the column that it is sorted by, and some columns only then. */
+static void adjust_columns(struct report *report)
+{
+    struct column *columns = report->table->columns;
+    columns[INSTRUCTIONS].whole = columns[INCLUSIVE_INSTRUCTIONS].whole =
+        query_totals(report->query).instructions;
+    for (size_t i = INSTRUCTIONS_PER_CALL; i < FUNCTION_COLUMN_COUNT; i++) {
+        if (g_strcmp0(report->sort, columns[i].key) == 0)
+            columns[i].optional = false;
+        else if (!columns[i].optional)
+            columns[i].label = NULL;
+    }
+}
+
 static bool build_functions(struct report *report, GError **error)
 {
     struct query *query = report->query;
     const struct profile *profile = query->profile;
     report->table = table_create(function_columns, FUNCTION_COLUMN_COUNT);
     report->table->rank = INSTRUCTIONS;
+    adjust_columns(report);
 
     g_autofree struct function_costs *functions =
         g_new0(struct function_costs, profile->function_count);

@@ -1,4 +1,5 @@
 /* The calls view as text: the flat profile, arcs, and a function's callers and callees. */
+#include "base/text.h"
 #include "views/calls.h"
 #include "views/present.h"
 
@@ -13,7 +14,10 @@ enum shown_ends {
 static void add_name(struct grid *grid, const struct location *function, bool shown)
 {
     g_autofree char *name = function ? location_name(function) : g_strdup("[start or signal]");
-    grid_cell(grid, STYLE_NAME, "%s", shown ? name : "");
+    if (shown && function && !function->function->name && function->binary->path)
+        grid_cell(grid, STYLE_NAME, "%s+%s", path_base_name(function->binary->path), name);
+    else
+        grid_cell(grid, STYLE_NAME, "%s", shown ? name : "");
 }
 
 /* `arcs` holds rows of a table by arc. */
@@ -86,14 +90,18 @@ static void print_neighbours(const struct report *report, const struct location 
 void calls_print(const struct report *report, struct page *page)
 {
     const struct table *table = report->table;
+    report_print_heading(report, report_is_by(report, "arc") ? "Call sites" : "Functions", page);
     if (report_is_by(report, "arc") && table->row_count > 0) {
         g_autoptr(GPtrArray) arcs = select_arcs(table, ARC_CALLER_PLACE, NULL);
         print_arcs(report, arcs, SHOW_CALLER | SHOW_CALLEE, page);
         return;
     }
     report_print_table(report, page);
-    if (report->sections->len == 0)
+    if (report->sections->len == 0) {
+        page_gap(page);
+        page_paragraph(page, STYLE_FAINT, "--focus FUNCTION lists its callers and callees.");
         return;
+    }
     for (size_t i = 0; i < report_row_limit(report, MIN(table->row_count, FUNCTIONS_IN_DETAIL));
          i++) {
         const struct location *function = table_row(table, i)[CALLS_FUNCTION].location;

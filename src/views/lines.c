@@ -1,6 +1,9 @@
 /* How often each line ran, and what its instructions did. */
 #include "views/lines.h"
 
+#include "views/parts.h"
+#include "views/present.h"
+
 enum {
     PLACE,
     EXECUTIONS,
@@ -69,13 +72,31 @@ static void add_lines_that_never_ran(struct report *report)
     }
 }
 
+static void adjust_columns(struct report *report)
+{
+    struct column *own = report->table->columns;
+    struct profile_part totals = query_totals(report->query);
+    own[INSTRUCTIONS].whole = totals.instructions;
+    own[READS].whole = totals.reads;
+    own[WRITES].whole = totals.writes;
+    own[BYTES_READ].whole = totals.bytes_read;
+    own[BYTES_WRITTEN].whole = totals.bytes_written;
+    if (report->grain == GRAIN_LINE)
+        return;
+    own[PLACE].label = "File";
+    /* Summed over a function's lines, they would be taken for its calls. */
+    if (g_strcmp0(report->sort, own[EXECUTIONS].key) != 0)
+        own[EXECUTIONS].label = NULL;
+}
+
 static bool build(struct report *report, GError **error)
 {
     report->table = table_create(columns, COLUMN_TOTAL);
     report->table->rank = INSTRUCTIONS;
-    if (report->grain != GRAIN_LINE)
-        report->table->columns[PLACE].label = "File";
-    if (add_counts_of_lines(report))
+    adjust_columns(report);
+    bool has_executions =
+        report->table->columns[EXECUTIONS].label || report->query->selection->format != FORMAT_TEXT;
+    if (add_counts_of_lines(report) && has_executions)
         report_add_note(report, OPTIMISED_NOTE);
     add_lines_that_never_ran(report);
     if (g_strcmp0(profile_setting(report->query->profile, "code_lines"), "partial") == 0)
@@ -84,10 +105,22 @@ static bool build(struct report *report, GError **error)
     return true;
 }
 
+static void print(const struct report *report, struct page *page)
+{
+    static const char *const subjects[GRAIN_COUNT] = {
+        [GRAIN_LINE] = "Lines",
+        [GRAIN_FUNCTION] = "Functions",
+        [GRAIN_FILE] = "Files",
+    };
+    report_print_heading(report, subjects[report->grain], page);
+    report_print_table(report, page);
+}
+
 const struct view lines_view = {
     .name = "lines",
     .purpose = "how often each line ran",
     .by = (const char *const[]){"line", "function", "file", NULL},
     .analysis = "counts",
     .build = build,
+    .print = print,
 };

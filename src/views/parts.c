@@ -101,6 +101,22 @@ struct table *processes_table(const struct query *query)
     return table;
 }
 
+struct profile_part query_totals(const struct query *query)
+{
+    struct profile_part sum = {0};
+    for (size_t i = 1; i < query->profile->part_count; i++) {
+        const struct profile_part *part = &query->profile->parts[i];
+        if (!query->parts[i])
+            continue;
+        sum.instructions = add_counts(sum.instructions, part->instructions);
+        sum.reads = add_counts(sum.reads, part->reads);
+        sum.writes = add_counts(sum.writes, part->writes);
+        sum.bytes_read = add_counts(sum.bytes_read, part->bytes_read);
+        sum.bytes_written = add_counts(sum.bytes_written, part->bytes_written);
+    }
+    return sum;
+}
+
 bool query_was_dumped(const struct query *query)
 {
     for (size_t i = 1; i < query->profile->part_count; i++) {

@@ -9,6 +9,9 @@ struct table *parts_table(const struct query *query);
 /* The selected processes, with the counts of their selected parts. */
 struct table *processes_table(const struct query *query);
 
+/* What the selected parts did together, whatever --focus and --ignore say. Only counts are set. */
+struct profile_part query_totals(const struct query *query);
+
 /* Whether any selected process was dumped. */
 bool query_was_dumped(const struct query *query);
 /* Whether every selected process was recorded to its end. */

@@ -25,6 +25,14 @@ void report_print(const struct report *report, struct page *page)
         page_paragraph(page, STYLE_WARNING, "%s", (const char *)report->notes->pdata[i]);
 }
 
+void report_print_heading(const struct report *report, const char *subjects, struct page *page)
+{
+    const struct table *table = report->table;
+    g_autofree char *key = g_strdup(report->sort ?: table->columns[table->rank].key);
+    page_paragraph(page, STYLE_STRONG, "%s, sorted by %s", subjects, g_strdelimit(key, "_", ' '));
+    page_gap(page);
+}
+
 void report_print_table(const struct report *report, struct page *page)
 {
     table_print(report->table, report_row_limit(report, report->table->row_count),
@@ -100,7 +108,7 @@ const char *object_label(const struct profile_object *object)
 /* The amounts of a table as text shows them: each labelled one, with a share after the rank. */
 struct amounts {
     const struct table *table;
-    int64_t whole; /* the rank's sum */
+    int64_t whole; /* of which the rank is a share */
     struct grid *grid;
 };
 
@@ -177,7 +185,7 @@ static void add_descriptions(const struct table *table, const union cell *row,
             grid_cell(grid, STYLE_PLAIN, "%s", format_cell(column->type, row[i]).text);
         }
     }
-    grid_span(grid, STYLE_FAINT, "%s", source ?: "");
+    grid_source(grid, source);
 }
 
 /* One row that stands for all rows from `first` on. */
@@ -204,8 +212,8 @@ void table_print(const struct table *table, size_t limit, struct profile *profil
         return;
     }
     g_autoptr(Grid) grid = grid_create();
-    struct amounts amounts = {table, 0, grid};
-    if (!table->columns[table->rank].overlaps)
+    struct amounts amounts = {table, table->columns[table->rank].whole, grid};
+    if (!amounts.whole && !table->columns[table->rank].overlaps)
         amounts.whole = add_counts(table_sum(table, table->rank), 0);
     add_columns(table, grid);
     limit = MIN(limit, table->row_count);

@@ -11,6 +11,9 @@ void report_print(const struct report *report, struct page *page);
 /* Only the body. */
 void report_print_body(const struct report *report, struct page *page);
 
+/* A heading such as "Lines, sorted by instructions". */
+void report_print_heading(const struct report *report, const char *subjects, struct page *page);
+
 /* The report's table, up to its row limit, through table_print(). */
 void report_print_table(const struct report *report, struct page *page);
 

@@ -61,16 +61,15 @@ static void advise_on_lines(struct report *report)
     g_autofree char *others =
         g_strdup_printf(" (like %" PRId64 " other binar%s)", count - 1, count == 2 ? "y" : "ies");
     const char *name = path_base_name(first->path), *like = count > 1 ? others : "";
-    if (first->note)
-        report_add_note(report,
-                        "%s%s lacks debug information: %s. For source lines, install that "
-                        "file or build with -g.",
-                        name, like, first->note);
+    if (first->has_lines)
+        report_add_note(report, "%s Some of the code of %s%s is shown without lines.", first->note,
+                        name, like);
     else
         report_add_note(report,
                         "%s%s has no debug information, so %s shown by function. For source "
-                        "lines, build with -g.",
-                        name, like, any_has_lines ? "its code is" : "code is");
+                        "lines, build with -g%s%s",
+                        name, like, any_has_lines ? "its code is" : "code is",
+                        first->note ? " or install its debug file. " : ".", first->note ?: "");
 }
 
 static void note_processes(struct report *report)

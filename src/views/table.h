@@ -38,6 +38,7 @@ struct column {
     bool optional;    /* text may drop it on a narrow terminal */
     bool overlaps;    /* rows include each other, so the measure has no total */
     bool without_via; /* a true place, which has no `via` key */
+    int64_t whole;    /* what text gives shares of, if that is not the column's sum */
 };
 
 /* Unknown is NO_NUMBER, NAN or null, by type. */

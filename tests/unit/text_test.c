@@ -35,6 +35,7 @@ static void names_give_up_parameters_then_templates_then_scopes(void **state)
     assert_new_string(text_shorten_name(name, 29), "ns::map<…>::put");
     assert_new_string(text_shorten_name(name, 14), "…::map<…>::put");
     assert_new_string(text_shorten_name(name, 13), "…::put");
+    assert_new_string(text_shorten_name("library_read_block", 12), "librar…block");
 }
 
 static void brackets_of_operators_do_not_nest(void **state)
