@@ -3,11 +3,9 @@
 
 #include "engine/analysis.h"
 
-#define PENDING __attribute__((weak))
-
 extern const struct analysis_kind flow_analysis;
 extern const struct analysis_kind counts_analysis;
-PENDING extern const struct analysis_kind data_analysis;
+extern const struct analysis_kind data_analysis;
 extern const struct analysis_kind align_analysis;
 extern const struct analysis_kind cache_analysis;
 extern const struct analysis_kind transfer_analysis;

@@ -285,6 +285,7 @@ static void pool_release(struct heap *heap, struct pool *pool, uint64_t start, u
     while ((address = pool_next(pool, start)) < end && pool_take(pool, address, &size)) {
         if (pool->frees_inner_blocks)
             pool_release(heap, heap->loose, address, address + size, actor);
+        heap->report(heap->context, MARK_DECLARED, address, size, actor);
         heap->report(heap->context, MARK_RELEASE, address, size, actor);
     }
 }
@@ -303,6 +304,7 @@ static void pool_declare(struct heap *heap, struct pool *pool, uint64_t address,
         return;
     /* An arena that is reset hands out its memory again without a word about the old blocks. */
     pool_release(heap, pool, address, address + MAX(size, 1), actor);
+    heap->report(heap->context, MARK_DECLARED, address, size, actor);
     pool_allocate(heap, pool, address, size, actor);
 }
 
@@ -312,6 +314,7 @@ static void pool_resize(struct heap *heap, struct pool *pool, uint64_t old, uint
     uint64_t old_size;
     if (!is_block(address, size) || !pool_take(pool, old, &old_size))
         return;
+    heap->report(heap->context, MARK_DECLARED, old, old_size, actor);
     begin_resize(heap, old, old_size, address, size, actor);
     pool_allocate(heap, pool, address, size, actor);
 }
@@ -330,6 +333,7 @@ static void pool_trim(struct heap *heap, struct pool *pool, uint64_t start, uint
             continue;
         }
         pool_take(pool, block, &size);
+        heap->report(heap->context, MARK_DECLARED, block, size, actor);
         heap->report(heap->context, MARK_RESIZE, block, size, actor);
         pool_allocate(heap, pool, low, high - low, actor);
     }

@@ -248,6 +248,7 @@ static void read_field(struct scan *scan, void *row)
         .type_name = scan_text(scan, 3),
         .offset = scan_number(scan, 4),
         .size = scan_number(scan, 5),
+        .extent = scan_number(scan, 6),
     };
 }
 
@@ -262,6 +263,7 @@ static void read_object(struct scan *scan, void *row)
         .function = profile_function(scan->profile, scan_number(scan, 6)),
         .site = profile_place(scan->profile, scan_number(scan, 7)),
         .call_stack = scan_text(scan, 8),
+        .defined_in = scan_text(scan, 9),
     };
 }
 
@@ -372,8 +374,9 @@ struct profile *profile_open(const char *path, GError **error)
     LOAD(functions, function, "binary, name, symbol, file, line, binary_offset");
     LOAD(places, place, "binary, function, file, line, binary_offset, via, host, own");
     LOAD(types, type, "name, size");
-    LOAD(fields, field, "type, name, type_name, offset, size");
-    LOAD(objects, object, "kind, name, type, is_array, type_inferred, function, site, call_stack");
+    LOAD(fields, field, "type, name, type_name, offset, size, extent");
+    LOAD(objects, object,
+         "kind, name, type, is_array, type_inferred, function, site, call_stack, defined_in");
     link_inlined_places(profile);
     shorten_paths(profile);
     return profile_check(profile, error) ? g_steal_pointer(&profile) : NULL;

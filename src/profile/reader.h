@@ -86,14 +86,14 @@ struct profile_type {
 };
 
 struct profile_field {
-    int64_t id, offset, size;
+    int64_t id, offset, size, extent;
     const struct profile_type *type;
     const char *name, *type_name;
 };
 
 struct profile_object {
     int64_t id;
-    const char *kind, *name, *call_stack;
+    const char *kind, *name, *call_stack, *defined_in;
     const struct profile_type *type;
     const struct profile_function *function;
     const struct profile_place *site;

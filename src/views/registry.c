@@ -2,23 +2,15 @@
 
 #include <string.h>
 
-#define PENDING __attribute__((weak))
-
 extern const struct view summary_view, flow_view, lines_view, calls_view, align_view;
-extern const struct view copies_view, dead_view;
-PENDING extern const struct view data_view, cache_view;
+extern const struct view copies_view, dead_view, data_view, cache_view;
 
 const struct view *const *view_list(void)
 {
-    static const struct view *const declared[] = {
+    static const struct view *const views[] = {
         &summary_view, &flow_view,  &lines_view,  &calls_view, &data_view,
-        &align_view,   &cache_view, &copies_view, &dead_view,
+        &align_view,   &cache_view, &copies_view, &dead_view,  NULL,
     };
-    /* PENDING: once every view exists, `declared` with a final null is the list. */
-    static const struct view *views[G_N_ELEMENTS(declared) + 1];
-    for (size_t i = 0, count = 0; i < G_N_ELEMENTS(declared); i++)
-        if (declared[i])
-            views[count++] = declared[i];
     return views;
 }
 

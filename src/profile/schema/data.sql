@@ -27,7 +27,8 @@ CREATE TABLE objects (
     type_inferred INTEGER NOT NULL,
     function INTEGER REFERENCES functions,  -- whose frame or static variable it is
     site INTEGER REFERENCES places,       -- the line that allocated it
-    call_stack TEXT                       -- the site's callers, one a line
+    call_stack TEXT,                      -- the site's callers, one a line
+    defined_in TEXT                       -- a static or thread-local variable's file, or binary
 );
 
 -- An access that spans members gives each its bytes, and is a read or write of the first alone.
@@ -43,7 +44,7 @@ CREATE TABLE data_accesses (
     address_min INTEGER NOT NULL,
     address_max INTEGER NOT NULL,
     stride INTEGER,
-    physical_min INTEGER,                 -- with --physical-pages
+    physical_min INTEGER,                 -- with --physical-pages: where those two addresses were
     physical_max INTEGER
 );
 

@@ -1,0 +1,59 @@
+/* The program's call stacks, and which variable lies at an address in one of their frames.
+ *
+ * An instruction with a fixed offset from the stack or frame pointer always reaches the same
+ * variable. Any other access finds its frame by address, and then its entry in that frame's
+ * *layout*: the function's variables that are in scope where the frame has got to. */
+#pragma once
+
+#include "analyses/data/memory.h"
+
+struct call_frame {
+    uint64_t cfa;  /* the canonical frame address; its variables lie below */
+    uint32_t exit; /* that called it, or 0 */
+};
+
+/* frames[0] is no frame, and has the highest possible address. */
+struct call_stack {
+    struct call_frame *frames;
+    uint32_t depth, capacity;
+    uint32_t last_site; /* before it stopped being current */
+};
+
+struct layout {
+    struct code_point point;
+    struct object *rest; /* what is no variable: spills, saved registers, the return address */
+    uint32_t rest_entry;
+    uint64_t below, above; /* how far its variables reach from the CFA, in whole granules */
+    uint32_t *entries;
+};
+
+struct frames {
+    struct memory *memory;
+    const struct code *code;
+    GPtrArray *stacks;
+    struct call_stack *current;
+    GPtrArray *by_site, *by_exit; /* their layouts, or null */
+    GHashTable *layouts;
+    GPtrArray *homes; /* by thread: the call stack that it began with, as last found */
+};
+
+void frames_init(struct frames *frames, struct memory *memory);
+void frames_deinit(struct frames *frames);
+
+void frames_switch(struct frames *frames, uint64_t number, uint32_t last_site);
+void call_stack_grow(struct call_stack *stack);
+
+/* For any mark but MARK_STACK. Calls and returns come in no order that a branch could predict. */
+HOT_INLINE void call_stack_follow(struct call_stack *stack, const struct mark *mark)
+{
+    if (G_UNLIKELY(stack->depth + 1 >= stack->capacity))
+        call_stack_grow(stack);
+    stack->frames[stack->depth + 1] = (struct call_frame){mark->address, mark->exit};
+    stack->depth += (mark->kind == MARK_ENTER) - ((mark->kind == MARK_LEAVE) & (stack->depth > 0));
+}
+
+/* The location of an address whose entry is `entry`, with ON_STACK, while `site` runs. */
+uint32_t frames_locate(struct frames *frames, uint32_t entry, uint32_t site, uint64_t address);
+
+/* What a site with a local actor finds `distance` bytes on from its address. */
+struct extent frames_find_local(struct frames *frames, uint32_t site, uint64_t distance);

@@ -1,0 +1,239 @@
+#include "analyses/data/inference.h"
+
+#include "base/numbers.h"
+
+#define MOST_CLUES 64
+#define MOST_CLUES_OF_TYPE 6
+#define LARGEST_HEADER 64
+#define RESULT_WEIGHT 2
+/* A type is in doubt if more than one part in so many of the clues speaks against it. */
+#define TOLERANCE 8
+
+struct weighed_clue {
+    struct clue clue;
+    uint32_t weight;
+};
+
+struct inquiry *inquiry_create(void)
+{
+    struct inquiry *inquiry = g_new0(struct inquiry, 1);
+    inquiry->clues = g_array_new(false, false, sizeof(struct weighed_clue));
+    return inquiry;
+}
+
+void inquiry_destroy(struct inquiry *inquiry)
+{
+    g_array_unref(inquiry->clues);
+    g_free(inquiry);
+}
+
+void inquiry_add_size(struct inquiry *inquiry, uint64_t size)
+{
+    if (!size || size == inquiry->least_size)
+        return;
+    uint64_t least = MIN(inquiry->least_size ?: size, size);
+    uint64_t greatest = MAX(inquiry->greatest_size, size);
+    uint64_t step = greatest_common_divisor(distance_between(inquiry->least_size ?: size, size),
+                                            inquiry->size_step);
+    inquiry->has_news |= least != inquiry->least_size || greatest != inquiry->greatest_size ||
+                         step != inquiry->size_step;
+    inquiry->least_size = least;
+    inquiry->greatest_size = greatest;
+    inquiry->size_step = step;
+}
+
+static struct weighed_clue *clue_at(const struct inquiry *inquiry, guint index)
+{
+    return &g_array_index(inquiry->clues, struct weighed_clue, index);
+}
+
+void inquiry_add_clue(struct inquiry *inquiry, struct clue clue)
+{
+    uint32_t weight = clue.kind == CLUE_RESULT ? RESULT_WEIGHT : 1;
+    unsigned of_type = 0;
+    for (guint i = 0; i < inquiry->clues->len; i++) {
+        struct weighed_clue *known = clue_at(inquiry, i);
+        if (known->clue.type != clue.type || known->clue.kind != clue.kind)
+            continue;
+        of_type++;
+        if (known->clue.offset == clue.offset) {
+            known->weight += weight;
+            inquiry->has_news = true;
+            return;
+        }
+    }
+    if (inquiry->clues->len < MOST_CLUES && (of_type < MOST_CLUES_OF_TYPE || !clue.offset)) {
+        g_array_append_vals(inquiry->clues, &(struct weighed_clue){clue, weight}, 1);
+        inquiry->has_news = true;
+    }
+}
+
+static bool has_members(const struct type *type)
+{
+    return type->kind == TYPE_STRUCT || type->kind == TYPE_UNION || type->kind == TYPE_OPAQUE;
+}
+
+/* C's way to derive: the larger struct repeats the members of the smaller. */
+static bool begins_with_members_of(const struct type *type, const struct type *header)
+{
+    if (type->kind != TYPE_STRUCT || header->kind != TYPE_STRUCT ||
+        type->members->len < header->members->len)
+        return false;
+    for (guint i = 0; i < header->members->len; i++) {
+        const struct member *a = &g_array_index(type->members, struct member, i);
+        const struct member *b = &g_array_index(header->members, struct member, i);
+        if (a->name != b->name || a->offset != b->offset || a->size != b->size)
+            return false;
+    }
+    return true;
+}
+
+static bool extends(const struct type *type, const struct type *base)
+{
+    return type_holds(type, 0, base) || begins_with_members_of(type, base);
+}
+
+/* Whether a union has a member that is, or is a header of, the type. */
+static bool offers(const struct type *choices, const struct type *type)
+{
+    for (guint i = 0; choices->kind == TYPE_UNION && i < choices->members->len; i++)
+        if (extends(type, g_array_index(choices->members, struct member, i).type))
+            return true;
+    return false;
+}
+
+enum testimony {
+    NEUTRAL,
+    FOR,
+    AGAINST,
+    FATAL
+};
+
+static enum testimony testify(struct clue clue, struct typing typing)
+{
+    const struct type *type = typing.type;
+    if (clue.kind != CLUE_RESULT && clue.offset < typing.start)
+        return clue.offset + clue.type->size > typing.start && has_members(clue.type) ? AGAINST
+                                                                                      : NEUTRAL;
+    uint64_t offset = clue.kind == CLUE_RESULT ? 0 : clue.offset - typing.start;
+    if (typing.is_array)
+        offset %= type->size;
+    else if (offset >= type->size && !type->is_flexible)
+        return NEUTRAL;
+    if (clue.type == type && offset == 0)
+        return FOR;
+    /* Any struct may be copied, hashed or cleared as an array of scalars. */
+    if (type_is_byte(clue.type) || clue.kind == CLUE_INDEXED ||
+        (has_members(type) && !has_members(clue.type)) || type_holds(type, offset, clue.type))
+        return NEUTRAL;
+    if (offset > 0 || !has_members(type))
+        return AGAINST;
+    if (extends(type, clue.type) || offers(clue.type, type) ||
+        (extends(clue.type, type) && !typing.is_array))
+        return NEUTRAL;
+    return clue.type->size == type->size ? FATAL : AGAINST;
+}
+
+/* The least size of an object, which in C may stop short of a last array. */
+static uint64_t least_size_of(const struct type *type)
+{
+    if (!type->is_flexible || !type->members)
+        return type->size;
+    return g_array_index(type->members, struct member, type->members->len - 1).offset;
+}
+
+static bool divides_blocks(const struct inquiry *inquiry, const struct type *type, uint64_t start)
+{
+    return (inquiry->least_size - start) % type->size == 0 && inquiry->size_step % type->size == 0;
+}
+
+/* Blocks that would hold several structs may also hold one, with other data after it. */
+static bool is_repeated(const struct inquiry *inquiry, const struct type *type, uint64_t start)
+{
+    bool is_result = false, has_other_data = false;
+    for (guint i = 0; i < inquiry->clues->len; i++) {
+        struct clue clue = clue_at(inquiry, i)->clue;
+        bool is_beyond = clue.kind != CLUE_RESULT && clue.offset >= start + type->size;
+        if (clue.type == type && is_beyond && (clue.offset - start) % type->size == 0)
+            return true;
+        is_result |= clue.type == type && clue.kind == CLUE_RESULT;
+        has_other_data |= is_beyond
+                              ? !type_holds(type, (clue.offset - start) % type->size, clue.type)
+                              : clue.type->size > type->size;
+    }
+    return is_result && !has_other_data;
+}
+
+struct candidate {
+    struct typing typing;
+    bool fills_blocks;
+    uint64_t support;
+};
+
+/* The support is 0 if the type does not fit or is in doubt. */
+static struct candidate examine(const struct inquiry *inquiry, struct clue proposal, uint64_t start)
+{
+    const struct type *type = proposal.type;
+    struct candidate candidate = {.typing = {type, start, false}};
+    if (start > LARGEST_HEADER || inquiry->least_size < start + least_size_of(type) ||
+        (start && !has_members(type)))
+        return candidate;
+    candidate.typing.is_array = !type->is_flexible && inquiry->greatest_size > start + type->size &&
+                                divides_blocks(inquiry, type, start) &&
+                                (!has_members(type) || is_repeated(inquiry, type, start));
+    candidate.fills_blocks = candidate.typing.is_array || type->is_flexible ||
+                             inquiry->greatest_size == start + type->size;
+    if (!candidate.fills_blocks && (start || !has_members(type) || proposal.kind == CLUE_INDEXED))
+        return candidate;
+
+    uint64_t weights[FATAL + 1] = {0};
+    for (guint i = 0; i < inquiry->clues->len; i++)
+        weights[testify(clue_at(inquiry, i)->clue, candidate.typing)] +=
+            clue_at(inquiry, i)->weight;
+    if (!weights[FATAL] && weights[AGAINST] * TOLERANCE <= weights[FOR] + weights[AGAINST])
+        candidate.support = weights[FOR];
+    return candidate;
+}
+
+static int generality(const struct type *type)
+{
+    return type_is_byte(type) ? 2 : !has_members(type);
+}
+
+static bool is_better(struct candidate a, struct candidate b)
+{
+    const struct type *first = a.typing.type, *second = b.typing.type;
+    if (!a.support || !b.support)
+        return a.support;
+    if (generality(first) != generality(second))
+        return generality(first) < generality(second);
+    if (a.fills_blocks != b.fills_blocks)
+        return a.fills_blocks;
+    if (first->size != second->size)
+        return first->size > second->size;
+    if (has_members(first) && extends(first, second) != extends(second, first))
+        return extends(first, second);
+    return a.support > b.support;
+}
+
+struct typing inquiry_conclude(struct inquiry *inquiry)
+{
+    inquiry->has_news = false;
+    struct candidate best = {0};
+    for (guint i = 0; i < inquiry->clues->len; i++) {
+        struct clue clue = clue_at(inquiry, i)->clue;
+        /* The pointer was at the first object, or at a later one of an array. */
+        uint64_t starts[] = {clue.offset % clue.type->size, clue.offset};
+        for (int k = 0; k <= (starts[0] != starts[1]); k++) {
+            struct candidate candidate = examine(inquiry, clue, starts[k]);
+            best = is_better(candidate, best) ? candidate : best;
+        }
+    }
+    return best.typing;
+}
+
+struct typing inquiry_apply(const struct inquiry *inquiry, const struct type *type)
+{
+    return (struct typing){type, 0,
+                           type && !type->is_flexible && inquiry->greatest_size >= 2 * type->size};
+}

@@ -1,0 +1,85 @@
+#include "analyses/data/rows.h"
+
+#include <string.h>
+
+#define FIRST_CAPACITY 4096
+/* So that few rows which are in use at the same time share a head. */
+#define HEADS_PER_ROW 8
+
+static void free_tables(struct rows *rows)
+{
+    pages_free(rows->all, rows->capacity * sizeof *rows->all);
+    pages_free(rows->heads, (size_t)rows->capacity * HEADS_PER_ROW * sizeof *rows->heads);
+}
+
+static void link_row(struct rows *rows, uint32_t id)
+{
+    uint32_t *head = rows_head(rows, rows->all[id].who, rows->all[id].location);
+    rows->all[id].next = *head;
+    *head = id;
+}
+
+static void grow(struct rows *rows)
+{
+    struct rows old = *rows;
+    rows->capacity = MAX(2 * old.capacity, FIRST_CAPACITY);
+    size_t heads = (size_t)rows->capacity * HEADS_PER_ROW;
+    rows->all = pages_allocate(rows->capacity * sizeof *rows->all, true);
+    rows->heads = pages_allocate(heads * sizeof *rows->heads, true);
+    rows->shift = 64 - __builtin_ctzll(heads);
+    for (uint32_t id = 1; id < old.count; id++) {
+        rows->all[id] = old.all[id];
+        link_row(rows, id);
+    }
+    free_tables(&old);
+}
+
+void rows_init(struct rows *rows)
+{
+    *rows = (struct rows){.count = 1};
+    grow(rows);
+}
+
+void rows_deinit(struct rows *rows)
+{
+    free_tables(rows);
+}
+
+struct row *rows_find(struct rows *rows, uint64_t who, uint32_t location)
+{
+    uint32_t *head = rows_head(rows, who, location);
+    for (uint32_t *link = head; *link; link = &rows->all[*link].next) {
+        uint32_t id = *link;
+        struct row *row = &rows->all[id];
+        if (row->who == who && row->location == location) {
+            *link = row->next;
+            row->next = *head;
+            *head = id;
+            return row;
+        }
+    }
+    return NULL;
+}
+
+static void zero_row(struct row *row)
+{
+    row->count = row->highest = row->votes = 0;
+    row->lowest = UINT64_MAX;
+}
+
+struct row *rows_add(struct rows *rows, uint64_t who, uint32_t location)
+{
+    if (rows->count == rows->capacity)
+        grow(rows);
+    struct row *row = &rows->all[rows->count];
+    *row = (struct row){.who = who, .location = location};
+    zero_row(row);
+    link_row(rows, rows->count++);
+    return row;
+}
+
+void rows_zero(struct rows *rows)
+{
+    for (uint32_t id = 1; id < rows->count; id++)
+        zero_row(&rows->all[id]);
+}
