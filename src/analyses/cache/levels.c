@@ -23,27 +23,27 @@ void first_level_init(struct first_level *level, const struct geometry *geometry
         .sets = sets,
         .hint_bits = hint_bits,
         .hints = g_new(uint64_t, (size_t)1 << hint_bits),
-        .lines = g_new(uint64_t, slots),
+        .keys = g_new(uint64_t, slots),
         .times = g_new0(uint64_t, 2 * slots),
         .now = 1,
     };
     for (size_t i = 0; i < (size_t)1 << hint_bits; i++)
         level->hints[i] = NO_HINT;
     for (size_t slot = 0; slot < slots; slot++)
-        level->lines[slot] = NO_LINE;
+        level->keys[slot] = NO_KEY;
 }
 
 void first_level_deinit(struct first_level *level)
 {
     g_free(level->hints);
-    g_free(level->lines);
+    g_free(level->keys);
     g_free(level->times);
 }
 
 uint64_t first_level_clean(struct first_level *level, size_t slot)
 {
     uint64_t *times = &level->times[2 * slot];
-    uint64_t line = times[1] ? level->lines[slot] : NO_LINE;
+    uint64_t line = times[1] ? level->keys[slot] >> KEY_LINE_SHIFT : NO_LINE;
     times[0] = MAX(times[0], times[1]);
     times[1] = 0;
     return line;

@@ -20,11 +20,16 @@ struct sets {
     unsigned line_bits;
 };
 
+HOT_INLINE size_t sets_index(const struct sets *sets, uint64_t line)
+{
+    uint32_t mask = sets->count - 1;
+    return G_UNLIKELY(sets->count & mask) ? line % sets->count : line & mask;
+}
+
 /* The index of the first slot of a line's set. */
 HOT_INLINE size_t sets_find(const struct sets *sets, uint64_t line)
 {
-    uint32_t mask = sets->count - 1;
-    return (size_t)(sets->count & mask ? line % sets->count : line & mask) * sets->ways;
+    return sets_index(sets, line) * sets->ways;
 }
 
 HOT_INLINE size_t sets_slot_count(const struct sets *sets)
@@ -38,13 +43,13 @@ HOT_INLINE size_t sets_slot_count(const struct sets *sets)
 #define KEY_LINE_SHIFT (FIRST_LEVEL_LINE_BITS + 1)
 #define KEY_LINE_UNIT (UINT64_C(1) << KEY_LINE_SHIFT)
 #define NO_HINT UINT64_MAX
-#define NO_KEY (UINT64_C(1) << 63) /* matches no hint, since a line has at most 45 bits */
+#define NO_KEY (UINT64_C(1) << 63) /* matches no hint, since a line has at most 46 bits */
 
 struct first_level {
     struct sets sets;
     unsigned hint_bits;
     uint64_t *hints;
-    uint64_t *lines; /* NO_LINE in an empty slot */
+    uint64_t *keys;  /* of a read of each slot's line; NO_KEY if it is empty */
     uint64_t *times; /* two for each slot: of the last read, and of the last write or 0 if clean */
     uint64_t now;    /* later than any of them */
 };
@@ -63,52 +68,77 @@ HOT_INLINE uint64_t *key_hint(uint64_t *hints, uint64_t key)
     return (uint64_t *)((char *)hints + (key & (KEY_LINE_UNIT - 2)) * (sizeof *hints / 2));
 }
 
-HOT_INLINE size_t oldest_slot(const uint64_t *times, size_t first, size_t ways)
+/* The lower a way's rank, the longer it has been unused. */
+HOT_INLINE uint64_t rank(const uint64_t *times, size_t way)
 {
-    uint64_t oldest = UINT64_MAX;
-#pragma GCC unroll 8
-    for (size_t way = 0; way < ways; way++) {
-        const uint64_t *own = &times[2 * (first + way)];
-        oldest = MIN(oldest, MAX(own[0], own[1]) * MAX_WAYS + way);
-    }
-    return first + oldest % MAX_WAYS;
+    return MAX(times[2 * way], times[2 * way + 1]) * MAX_WAYS + way;
 }
 
-HOT_INLINE bool search_set(struct first_level *level, uint64_t line, size_t ways, size_t *slot)
+HOT_INLINE uint64_t lower(uint64_t a, uint64_t b)
 {
-    size_t first = sets_find(&level->sets, line);
+    return MIN(a, b);
+}
+
+HOT_INLINE size_t oldest_way(const uint64_t *times, size_t ways)
+{
+    uint64_t lowest = UINT64_MAX;
+    size_t way = 0;
+#pragma GCC unroll 2
+    for (; way + 4 <= ways; way += 4)
+        lowest = lower(lowest, lower(lower(rank(times, way), rank(times, way + 1)),
+                                     lower(rank(times, way + 2), rank(times, way + 3))));
+    for (; way < ways; way++)
+        lowest = lower(lowest, rank(times, way));
+    return lowest % MAX_WAYS;
+}
+
+HOT_INLINE bool search_set(const struct first_level *level, uint64_t key, size_t ways, size_t *slot)
+{
+    size_t first = sets_index(&level->sets, key >> KEY_LINE_SHIFT) * ways;
 #pragma GCC unroll 8
     for (size_t way = 0; way < ways; way++) {
-        if (G_UNLIKELY(level->lines[first + way] == line)) {
+        if (G_UNLIKELY(level->keys[first + way] == key)) {
             *slot = first + way;
             return true;
         }
     }
-    *slot = oldest_slot(level->times, first, ways);
+    *slot = first + oldest_way(&level->times[2 * first], ways);
     return false;
 }
 
-/* Returns whether the line was there. `victim` is the dirty line that it displaced, or NO_LINE. */
+/* Uses a line with no regard to its hint, and returns whether it was there. `victim` is the dirty
+ * line that it displaced, or NO_LINE. */
+HOT_INLINE bool first_level_search(struct first_level *level, uint64_t key, uint64_t *victim)
+{
+    struct first_level own = *level;
+    uint64_t read_key = key & ~UINT64_C(1);
+    size_t slot;
+    bool hit = own.sets.ways == 8 ? search_set(&own, read_key, 8, &slot)
+                                  : search_set(&own, read_key, own.sets.ways, &slot);
+    *victim = NO_LINE;
+    if (G_LIKELY(!hit)) {
+        *key_hint(own.hints, own.keys[slot]) = NO_HINT;
+        *victim = own.keys[slot] >> KEY_LINE_SHIFT | -(uint64_t)!own.times[2 * slot + 1];
+        own.keys[slot] = read_key;
+        own.times[2 * slot + 1] = 0;
+    }
+    *key_hint(own.hints, key) = read_key ^ 2 * slot;
+    own.times[2 * slot + key % 2] = own.now;
+    level->now = own.now + 1;
+    return hit;
+}
+
+/* The same, but by way of the hint if it serves. */
 HOT_INLINE bool first_level_touch(struct first_level *level, uint64_t line, bool is_write,
                                   uint64_t *victim)
 {
-    uint64_t key = LINE_KEY(line, level->hint_bits);
-    uint64_t *hint = key_hint(level->hints, key);
-    size_t slot = (*hint ^ key) / 2, ways = level->sets.ways;
+    uint64_t key = LINE_KEY(line, level->hint_bits) | is_write;
+    uint64_t time = key ^ *key_hint(level->hints, key);
+    if (time >= KEY_LINE_UNIT)
+        return first_level_search(level, key, victim);
+    level->times[time] = level->now++;
     *victim = NO_LINE;
-    bool hit = (*hint ^ key) < KEY_LINE_UNIT || (ways == 8 ? search_set(level, line, 8, &slot)
-                                                           : search_set(level, line, ways, &slot));
-    if (!hit) {
-        uint64_t old = level->lines[slot];
-        uint64_t *old_hint = key_hint(level->hints, LINE_KEY(old, level->hint_bits));
-        *old_hint |= -(uint64_t)(*old_hint >> KEY_LINE_SHIFT == old) & NO_HINT;
-        *victim = old | -(uint64_t)!level->times[2 * slot + 1];
-        level->lines[slot] = line;
-        level->times[2 * slot + 1] = 0;
-    }
-    *hint = key ^ 2 * slot;
-    level->times[2 * slot + is_write] = level->now++;
-    return hit;
+    return true;
 }
 
 /* Returns the slot's line if it is dirty, else NO_LINE, and leaves it clean. */

@@ -228,18 +228,35 @@ HOT_INLINE void prefetch_last(const struct cache_model *model, uint64_t address)
     __builtin_prefetch(set + sets->ways - 1);
 }
 
-HOT_INLINE void access_slowly(struct cache_model *model, size_t index)
+HOT_INLINE void add_victim(struct cache_model *model, uint64_t victim)
+{
+    list_add(&model->victims, uint64_t, victim);
+    model->victims.count -= victim == NO_LINE;
+}
+
+__attribute__((noinline)) static bool access_lines(struct cache_model *model, size_t index)
 {
     struct first_level *d1 = &model->core->d1;
-    uint64_t address = model->batch->address[index];
     uint16_t shape = model->batch->shape[index];
-    struct lines lines = lines_of(&d1->sets, address, shape_size(shape));
-    prefetch_last(model, address);
+    struct lines lines = lines_of(&d1->sets, model->batch->address[index], shape_size(shape));
     bool hit = true;
     for (uint64_t line = lines.first, victim; line <= lines.last; line++) {
         hit &= first_level_touch(d1, line, shape_is_write(shape), &victim);
-        list_add(&model->victims, uint64_t, victim);
-        model->victims.count -= victim == NO_LINE;
+        add_victim(model, victim);
+    }
+    return hit;
+}
+
+HOT_INLINE void access_slowly(struct cache_model *model, struct first_level *d1, size_t index)
+{
+    uint64_t key = model->keys[index], victim;
+    prefetch_last(model, key >> KEY_LINE_SHIFT << d1->sets.line_bits);
+    bool hit;
+    if (G_UNLIKELY(key & NO_KEY)) {
+        hit = access_lines(model, index);
+    } else {
+        hit = first_level_search(d1, key, &victim);
+        add_victim(model, victim);
     }
     model->data_misses[model->data_miss_count] = (struct data_miss){index, model->victims.count};
     model->data_miss_count += !hit;
@@ -287,7 +304,7 @@ HOT_LOOP static void run_accesses(struct cache_model *model)
     make_keys(d1, model->batch, model->keys);
     const uint64_t *end = model->keys + model->batch->access_count;
     for (const uint64_t *key = model->keys; (key = touch_quickly(d1, key)) < end; key++)
-        access_slowly(model, key - model->keys);
+        access_slowly(model, d1, key - model->keys);
 }
 
 static struct lines lines_of_run(const struct cache_model *model, uint32_t exit_id)
