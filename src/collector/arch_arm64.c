@@ -1,5 +1,6 @@
 #include "collector/arch.h"
 
+#include "collector/ir.h"
 #include "collector/values.h"
 
 #include <libvex_guest_arm64.h>
@@ -60,10 +61,11 @@ enum treatment {
     AS_IT_IS,
     BETWEEN_FENCES,
     SIGN_EXTENDED,
+    ZEROES_BLOCK,
 };
 
-/* Loads and stores that Valgrind may not decode. Each runs as an older instruction that has the
- * same effect and makes the same access, and that takes the `kept` bits from it. */
+/* Loads and stores that Valgrind may not decode. Each then runs as an older instruction, which
+ * takes the `kept` bits from it and, with the treatment, has the same effect and access. */
 static const struct stand_in {
     uint32_t mask, value, kept, replacement;
     enum treatment treatment;
@@ -76,6 +78,7 @@ static const struct stand_in {
     {0x7f800000, 0x28000000, 0x807fffff, 0x29000000, AS_IT_IS},      /* ldnp, stnp: ldp, stp */
     {0xff000000, 0x98000000, 0x00ffffff, 0x18000000, SIGN_EXTENDED}, /* ldrsw literal: ldr */
     {0xff000000, 0xd8000000, 0x00000000, 0xd503201f, AS_IT_IS},      /* prfm literal: nop */
+    {0xffffffe0, 0xd50b7420, 0x00000000, 0xd503201f, ZEROES_BLOCK},  /* dc zva: nop */
 };
 
 /* Sets the opcode, to that of the instruction's stand-in if it has one. */
@@ -100,11 +103,34 @@ static IRExpr *get_register(uint32_t number)
     return IRExpr_Get(register_offset(number), Ity_I64);
 }
 
-/* An instruction's last statement must remain the one that moves the program counter. */
-static void append_effect(IRSB *block, IRStmt *statement)
+static IRExpr *get_register_or_zero(uint32_t number)
 {
-    addStmtToIRSB(block, block->stmts[block->stmts_used - 1]);
-    block->stmts[block->stmts_used - 2] = statement;
+    return number == ZERO_REGISTER ? ir_word(0) : get_register(number);
+}
+
+/* A Valgrind that lacks `dc zva` tells programs not to use it. Those that do assume 64 bytes. */
+static void zero_block(IRSB *block, uint32_t base)
+{
+    IRExpr *start =
+        ir_atom(block, IRExpr_Binop(Iop_And64, get_register_or_zero(base), ir_word(-64)));
+    for (int offset = 0; offset < 64; offset += 8)
+        addStmtToIRSB(block, IRStmt_Store(Iend_LE, IRExpr_Binop(Iop_Add64, start, ir_word(offset)),
+                                          ir_word(0)));
+}
+
+static void treat(IRSB *block, enum treatment treatment, uint32_t operand)
+{
+    /* An instruction's last statement must remain the one that moves the program counter. */
+    IRStmt *last = block->stmts[--block->stmts_used];
+    if (treatment == BETWEEN_FENCES) {
+        addStmtToIRSB(block, IRStmt_MBE(Imbe_Fence));
+    } else if (treatment == SIGN_EXTENDED && operand != ZERO_REGISTER) {
+        IRExpr *word = IRExpr_Unop(Iop_32Sto64, IRExpr_Unop(Iop_64to32, get_register(operand)));
+        addStmtToIRSB(block, IRStmt_Put(register_offset(operand), word));
+    } else if (treatment == ZEROES_BLOCK) {
+        zero_block(block, operand);
+    }
+    addStmtToIRSB(block, last);
 }
 
 struct decoded WRAPPER(disInstr_ARM64)(IRSB *block, const UChar *code, Long index, Addr address,
@@ -112,19 +138,18 @@ struct decoded WRAPPER(disInstr_ARM64)(IRSB *block, const UChar *code, Long inde
                                        const VexAbiInfo *abi, VexEndness order, Bool complains)
 {
     const struct stand_in *stand_in = fetch(code + index);
-    enum treatment treatment = stand_in ? stand_in->treatment : AS_IT_IS;
-    if (treatment == BETWEEN_FENCES)
+    int statements_before = block->stmts_used;
+    struct decoded decoded = REAL(disInstr_ARM64)(block, code, index, address, guest, features, abi,
+                                                  order, complains && !stand_in);
+    if (decoded.length || !stand_in)
+        return decoded;
+    block->stmts_used = statements_before;
+    if (stand_in->treatment == BETWEEN_FENCES)
         addStmtToIRSB(block, IRStmt_MBE(Imbe_Fence));
-    struct decoded decoded =
-        REAL(disInstr_ARM64)(block, stand_in ? (const UChar *)&opcode : code + index, 0, address,
-                             guest, features, abi, order, complains);
-    if (treatment == BETWEEN_FENCES)
-        append_effect(block, IRStmt_MBE(Imbe_Fence));
-    if (treatment == SIGN_EXTENDED && bits(4, 0) != ZERO_REGISTER) {
-        IRExpr *word = IRExpr_Unop(Iop_64to32, get_register(bits(4, 0)));
-        append_effect(block,
-                      IRStmt_Put(register_offset(bits(4, 0)), IRExpr_Unop(Iop_32Sto64, word)));
-    }
+    decoded = REAL(disInstr_ARM64)(block, (const UChar *)&opcode, 0, address, guest, features, abi,
+                                   order, complains);
+    if (decoded.length)
+        treat(block, stand_in->treatment, code[index] % 32);
     return decoded;
 }
 
@@ -143,8 +168,7 @@ bool arch_is_true_call(void)
 
 static IRExpr *scaled_index(uint32_t log_size)
 {
-    IRExpr *index =
-        bits(20, 16) == ZERO_REGISTER ? IRExpr_Const(IRConst_U64(0)) : get_register(bits(20, 16));
+    IRExpr *index = get_register_or_zero(bits(20, 16));
     if (!bits(13, 13))
         index =
             IRExpr_Unop(bits(15, 15) ? Iop_32Sto64 : Iop_32Uto64, IRExpr_Unop(Iop_64to32, index));

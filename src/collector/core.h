@@ -51,7 +51,7 @@ extern struct {
 
 typedef IRExpr *specialiser(const HChar *, IRExpr **, IRStmt **, Int);
 typedef Bool precision_test(Int, Int, VexRegisterUpdates);
-/* The result of decoding one instruction, which is only passed on. */
+/* The result of decoding one instruction; the length is 0 if that failed. */
 struct decoded {
     UInt length, what_next, hint, jump_kind;
 };

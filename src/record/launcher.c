@@ -24,13 +24,14 @@ static const struct machine {
     const char *name;
     const char *collector;
     const char *emulator;
+    const char *processor; /* Valgrind cannot flush the 32-byte cache lines of QEMU's default Arm */
     const char *sysroot;
     const char *option;
 } machines[] = {
-    [ARCHITECTURE_X86_64] = {"x86-64", "collector-amd64", "qemu-x86_64", "/usr/x86_64-linux-gnu",
-                             NULL},
+    [ARCHITECTURE_X86_64] = {"x86-64", "collector-amd64", "qemu-x86_64", "max",
+                             "/usr/x86_64-linux-gnu", NULL},
     /* Without the option, instrumentation can make an exclusive store fail for ever. */
-    [ARCHITECTURE_AARCH64] = {"AArch64", "collector-arm64", "qemu-aarch64",
+    [ARCHITECTURE_AARCH64] = {"AArch64", "collector-arm64", "qemu-aarch64", "neoverse-n1",
                               "/usr/aarch64-linux-gnu", "--sim-hints=fallback-llsc"},
 };
 
@@ -79,8 +80,9 @@ static bool add_collector(GStrvBuilder *words, const char *self, const struct ma
         }
     }
     return fail(error,
-                "the collector for %s programs is missing: neither %s/%s nor %s/%s holds %s; build "
-                "or install Bandsaw with it",
+                "the collector for %s programs is missing: neither %s/%s nor %s/%s holds %s; "
+                "scripts/build and the package include it, and for AArch64 on x86-64 plain CMake "
+                "needs -DBANDSAW_AARCH64_VALGRIND",
                 machine->name, folder, places[0], folder, places[1], machine->collector);
 }
 
@@ -93,7 +95,7 @@ static bool add_emulator(GStrvBuilder *words, const struct machine *machine, con
     if (!path && access(usual, X_OK) != 0)
         return fail(error, "%s programs need %s on this machine; install the package qemu-user",
                     machine->name, machine->emulator);
-    g_strv_builder_add_many(words, path ?: usual, "-L", sysroot, NULL);
+    g_strv_builder_add_many(words, path ?: usual, "-cpu", machine->processor, "-L", sysroot, NULL);
     return true;
 }
 

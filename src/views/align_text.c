@@ -141,6 +141,17 @@ static void print_places(const struct table *table, bool own, const char *title,
         grid_print(grid, page);
 }
 
+/* Without any, the table by line would only repeat the one by function. */
+static bool has_own_lines(const struct table *table)
+{
+    for (size_t i = 0; i < table->row_count; i++) {
+        const union cell *row = table_row(table, i);
+        if (row[ALIGN_OWN].number && row[ALIGN_PLACE].location->line != NO_NUMBER)
+            return true;
+    }
+    return false;
+}
+
 static void print_totals(const struct report *report, struct page *page)
 {
     int64_t count = report_total(report, "count");
@@ -181,7 +192,8 @@ void align_print(const struct report *report, struct page *page)
         print_grid(report->table, "write", "Writes", page);
         size_t limit =
             report->query->selection->top ? report_row_limit(report, SIZE_MAX) : OVERVIEW_ROWS;
-        print_places(places[GRAIN_LINE], true, "Worst lines of own code", limit, page);
+        if (has_own_lines(places[GRAIN_LINE]))
+            print_places(places[GRAIN_LINE], true, "Worst lines of own code", limit, page);
         print_places(places[GRAIN_FUNCTION], true, "Worst functions of own code", limit, page);
         print_places(places[GRAIN_FUNCTION], false, "Worst functions of the runtime", limit, page);
     } else {

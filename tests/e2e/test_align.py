@@ -51,7 +51,7 @@ def swept_accesses(source):
 
 @pytest.fixture(scope="module")
 def sweep(machine, tmp_path_factory):
-    flags = ["-static"] + ["-march=armv8.1-a"] * (machine.machine == "aarch64")
+    flags = ["-static"] + ["-march=armv8.4-a"] * (machine.machine == "aarch64")
     program = build(f"align/{machine.machine}.c", toolchain=machine, flags=flags)
     return program, record(program, tmp_path_factory.mktemp("sweep"), "--analyses", "align")
 

@@ -53,6 +53,15 @@ static void unused_halves(void)
     SWEEP("ldr xzr, [%0]");                /* read 8 */
 }
 
+/* Some versions of Valgrind cannot decode these. */
+static void newer_and_rarer(void)
+{
+    SWEEP_BY(8, "ldapr x2, [%0]");  /* read 8 */
+    SWEEP_BY(4, "stlur w2, [%0]");  /* write 4 */
+    SWEEP("stnp x2, x3, [%0]");     /* write 16/8 */
+    SWEEP_BY(64, "dc zva, %0");     /* write 64 */
+}
+
 #define SWAP_PAIR "1: ldxp x2, x3, [%0]; stxp w4, x2, x3, [%0]; cbnz w4, 1b"
 
 /* Valgrind adds a load to each of these. */
@@ -72,6 +81,7 @@ int main(void)
     every_size();
     pairs_and_structures();
     unused_halves();
+    newer_and_rarer();
     exclusives_and_atomics();
     return 0;
 }

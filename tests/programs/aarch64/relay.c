@@ -1,0 +1,7 @@
+/* Becomes the command that its arguments give. */
+#include <unistd.h>
+
+int main(int argc, char **argv)
+{
+    return execv(argv[1], argv + 1);
+}
