@@ -66,5 +66,5 @@ class Runner:
                 raise Failure(f"{' '.join(command)} changed the output")
             costs.append(cost)
         times = " ".join(f"{cost.wall:.2f}" for cost in costs)
-        print(f"{work.folder.name:<14}{tool.name.strip('`'):<34}{times} s", file=sys.stderr)
+        print(f"{work.folder.name:<18}{tool.name.strip('`'):<34}{times} s", file=sys.stderr)
         return median(costs)
