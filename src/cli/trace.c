@@ -100,6 +100,6 @@ int command_trace(int argc, char **argv)
     if (!prepare(&options, &argc, &argv, &error))
         return exit_with_run_error(error);
     const struct analysis_kind *const analyses[] = {&data_analysis, &trace_analysis, NULL};
-    bool wants_data = trace_wants_data(&options.settings.engine.analysis) && analyses[0];
+    bool wants_data = trace_wants_data(&options.settings.engine.analysis);
     return run_program(&options, wants_data ? analyses : analyses + 1, argv + 1);
 }

@@ -56,6 +56,10 @@ HOT_INLINE char *put_digits(char *out, uint32_t value, bool keeps_zeros)
 
 HOT_INLINE char *put_decimal(char *out, uint64_t value)
 {
+    if (value < 10) {
+        *out = (char)('0' + value);
+        return out + 1;
+    }
     uint64_t high = value / EIGHT_DIGITS;
     if (high >= EIGHT_DIGITS)
         out = put_digits(put_digits(out, high / EIGHT_DIGITS, false), high % EIGHT_DIGITS, true);

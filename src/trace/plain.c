@@ -123,7 +123,8 @@ static void adopt_new_code(struct plain_writer *writer)
 {
     const struct code *code = writer->code;
     for (uint32_t id = writer->instruction_ends->len; id < code->instructions->len; id++) {
-        struct reference fetch = fetch_reference(code, id, 0, 0);
+        struct reference fetch;
+        refer_to_fetch(&fetch, code, id, 0, 0);
         uint32_t end = instruction_end(writer, id - 1);
         char *text = g_string_set_size(writer->fetches, end + RECORD_MAX_LENGTH + COPY_SIZE)->str;
         end = put_record(text + end, writer, fetch.kind, fetch.address, fetch.size) - text;

@@ -51,11 +51,11 @@ HOT_LOOP static size_t gather_all(struct gatherer *gatherer, const struct batch 
         for (; access < batch->run_end[run]; access++) {
             for (uint32_t own = code_site(code, batch->site[access])->instruction; next <= own;
                  next++)
-                references[count++] = fetch_reference(code, next, run, access);
-            references[count++] = access_reference(batch, access);
+                refer_to_fetch(&references[count++], code, next, run, access);
+            refer_to_access(&references[count++], batch, access);
         }
         for (; next < end; next++)
-            references[count++] = fetch_reference(code, next, run, access);
+            refer_to_fetch(&references[count++], code, next, run, access);
     }
     return count;
 }
@@ -64,7 +64,7 @@ static size_t gather_accesses(struct gatherer *gatherer, const struct batch *bat
 {
     struct reference *references = make_room(gatherer, batch->access_count);
     for (size_t i = 0; i < batch->access_count; i++)
-        references[i] = access_reference(batch, i);
+        refer_to_access(&references[i], batch, i);
     return batch->access_count;
 }
 

@@ -82,8 +82,8 @@ static void write_names(const struct row_writer *writer, GPtrArray *texts, descr
     sink_write(sink, text->str, text->len);
 }
 
-static void write_row(const struct row_writer *writer, const struct reference *reference,
-                      struct timing *timing, struct sink *sink)
+HOT_INLINE void write_row(const struct row_writer *writer, const struct reference *reference,
+                          struct timing *timing, struct sink *sink)
 {
     static const char *const kinds[] = {",read,", ",write,", ",fetch,"};
     static const char *const levels[] = {",D1,", ",L2,", ",LL,", ",memory,"};
@@ -109,8 +109,8 @@ static void write_row(const struct row_writer *writer, const struct reference *r
                 batch->use && !is_fetch ? batch->use[reference->access] : 0, sink);
 }
 
-void rows_write(struct row_writer *writer, struct references references, struct timing *timing,
-                struct sink *sink)
+HOT_LOOP void rows_write(struct row_writer *writer, struct references references,
+                         struct timing *timing, struct sink *sink)
 {
     for (size_t i = 0; i < references.count; i++)
         write_row(writer, &references.first[i], timing, sink);

@@ -220,17 +220,32 @@ static size_t translate(struct trace *trace, struct references references)
 {
     size_t count = 0;
     for (size_t i = 0; i < references.count; i++) {
-        struct reference reference = references.first[i];
-        reference.address = address_of_reference(trace->addresses, &reference);
-        if (reference.address == NO_ADDRESS &&
-            !address_map_check(trace->addresses, first_error(trace)))
+        uint64_t address = address_of_reference(trace->addresses, &references.first[i]);
+        if (address == NO_ADDRESS && !address_map_check(trace->addresses, first_error(trace)))
             break;
-        if (reference.address == NO_ADDRESS && trace->settings.listing != LISTING_CSV)
+        if (address == NO_ADDRESS && trace->settings.listing != LISTING_CSV) {
             trace->progress.unplaced++;
-        else
-            references.first[count++] = reference;
+            continue;
+        }
+        if (count < i)
+            references.first[count] = references.first[i];
+        references.first[count++].address = address;
     }
     return count;
+}
+
+static void count_kinds(struct references references, uint64_t counts[REFERENCE_KINDS])
+{
+    uint64_t writes = 0, fetches = 0, modifications = 0;
+    for (size_t i = 0; i < references.count; i++) {
+        writes += references.first[i].kind == REFERENCE_WRITE;
+        fetches += references.first[i].kind == REFERENCE_FETCH;
+        modifications += references.first[i].kind == REFERENCE_MODIFY;
+    }
+    counts[REFERENCE_READ] += references.count - writes - fetches - modifications;
+    counts[REFERENCE_WRITE] += writes;
+    counts[REFERENCE_FETCH] += fetches;
+    counts[REFERENCE_MODIFY] += modifications;
 }
 
 /* Whether every fetch and access of a batch is to be written just as it is. */
@@ -257,8 +272,7 @@ static void write_listing(struct trace *trace, struct trace_file *file, struct t
     if (!references.count)
         return;
     references.first += skipped;
-    for (size_t i = 0; i < references.count; i++)
-        file->counts[references.first[i].kind]++;
+    count_kinds(references, file->counts);
     if (trace->plain) {
         plain_write(trace->plain, references, file->sink);
         return;

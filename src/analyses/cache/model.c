@@ -180,27 +180,19 @@ HOT_INLINE bool look_in_last(struct cache_model *model, uint64_t address, uint32
     return hit;
 }
 
-HOT_INLINE void add_miss(struct cache_model *model, struct reference miss, enum level level)
+HOT_INLINE struct reference *add_miss(struct cache_model *model)
 {
-    struct reference *added = list_extend(&model->misses, sizeof *added);
-    /* A copy of the whole would go through the stack, and wait there for its narrow stores. */
-    added->address = miss.address;
-    added->instruction = miss.instruction;
-    added->run = miss.run;
-    added->access = miss.access;
-    added->size = miss.size;
-    added->kind = miss.kind;
-    added->level = level;
-    added->transfers_end = model->transfers.count;
+    return list_extend(&model->misses, sizeof(struct reference));
 }
 
 /* As in Cachegrind, all of a reference goes to the next level if any of it missed. */
-HOT_INLINE void serve(struct cache_model *model, struct reference miss)
+HOT_INLINE void serve(struct cache_model *model, struct reference *miss)
 {
-    enum level level = LEVEL_L2;
-    if (!model->core->l2.entries || !look_in_l2(model, miss.address, miss.size))
-        level = look_in_last(model, miss.address, miss.size) ? LEVEL_LAST : LEVEL_MEMORY;
-    add_miss(model, miss, level);
+    if (model->core->l2.entries && look_in_l2(model, miss->address, miss->size))
+        miss->level = LEVEL_L2;
+    else
+        miss->level = look_in_last(model, miss->address, miss->size) ? LEVEL_LAST : LEVEL_MEMORY;
+    miss->transfers_end = model->transfers.count;
 }
 
 HOT_INLINE bool has_data_miss_before(const struct cache_model *model, size_t access)
@@ -216,7 +208,9 @@ HOT_LOOP static void serve_data_misses_before(struct cache_model *model, size_t 
         struct data_miss miss = model->data_misses[model->data_misses_served++];
         while (model->victims_served < miss.victims_end)
             write_back_from_d1(model, model->core, victims[model->victims_served++]);
-        serve(model, access_reference(model->batch, miss.access));
+        struct reference *reference = add_miss(model);
+        refer_to_access(reference, model->batch, miss.access);
+        serve(model, reference);
     }
 }
 
@@ -354,7 +348,9 @@ HOT_INLINE uint32_t miss_fetch(struct cache_model *model, size_t run, uint64_t l
         access++;
     if (has_data_miss_before(model, access))
         serve_data_misses_before(model, access);
-    serve(model, fetch_reference(code, id, run, access));
+    struct reference *fetch = add_miss(model);
+    refer_to_fetch(fetch, code, id, run, access);
+    serve(model, fetch);
     return id;
 }
 
@@ -402,11 +398,13 @@ HOT_LOOP static void run_fetches(struct cache_model *model)
 static void bypass_caches(struct cache_model *model, const struct batch *batch)
 {
     for (size_t i = 0; i < batch->access_count; i++) {
-        struct reference access = access_reference(batch, i);
-        struct lines lines = lines_of(&model->last.sets, access.address, access.size);
+        struct reference *access = add_miss(model);
+        refer_to_access(access, batch, i);
+        struct lines lines = lines_of(&model->last.sets, access->address, access->size);
         for (uint64_t line = lines.first; line <= lines.last; line++)
-            transfer(model, line, access.kind == REFERENCE_WRITE);
-        add_miss(model, access, LEVEL_MEMORY);
+            transfer(model, line, access->kind == REFERENCE_WRITE);
+        access->level = LEVEL_MEMORY;
+        access->transfers_end = model->transfers.count;
     }
 }
 

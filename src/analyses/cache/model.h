@@ -39,28 +39,29 @@ struct reference {
     uint32_t transfers_end;
 };
 
-static inline struct reference access_reference(const struct batch *batch, size_t index)
+/* These fill a reference in place: one that is built elsewhere and then copied makes the copy wait
+ * for its narrow stores. */
+
+static inline void refer_to_access(struct reference *reference, const struct batch *batch,
+                                   size_t index)
 {
-    return (struct reference){
-        .address = batch->address[index],
-        .access = index,
-        .size = shape_size(batch->shape[index]),
-        .kind = shape_is_write(batch->shape[index]) ? REFERENCE_WRITE : REFERENCE_READ,
-    };
+    uint16_t shape = batch->shape[index];
+    reference->address = batch->address[index];
+    reference->access = index;
+    reference->size = shape_size(shape);
+    reference->kind = shape_is_write(shape) ? REFERENCE_WRITE : REFERENCE_READ;
 }
 
-static inline struct reference fetch_reference(const struct code *code, uint32_t id, size_t run,
-                                               size_t accesses)
+static inline void refer_to_fetch(struct reference *reference, const struct code *code, uint32_t id,
+                                  size_t run, size_t accesses)
 {
     const struct instruction *instruction = code_instruction(code, id);
-    return (struct reference){
-        .address = instruction->address,
-        .instruction = id,
-        .run = run,
-        .access = accesses,
-        .size = MAX(instruction->length, 1),
-        .kind = REFERENCE_FETCH,
-    };
+    reference->address = instruction->address;
+    reference->instruction = id;
+    reference->run = run;
+    reference->access = accesses;
+    reference->size = MAX(instruction->length, 1);
+    reference->kind = REFERENCE_FETCH;
 }
 
 static inline uint32_t reference_instruction(const struct code *code, const struct batch *batch,
