@@ -22,6 +22,9 @@ static void *load_side(void *data)
         g_steal_pointer(&profile);
     }
     side->report = view_run(side->view, *side->query, NULL, &side->error);
+    if (g_error_matches(side->error, BANDSAW_ERROR, ERROR_FAILED) &&
+        !g_str_has_prefix(side->error->message, side->path))
+        g_prefix_error(&side->error, "%s: ", side->path);
     return NULL;
 }
 

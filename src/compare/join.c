@@ -6,7 +6,14 @@
 struct description {
     enum column_type type;
     size_t column, sources[SIDES];
+    size_t unless_named; /* a column whose text, where it has one, blanks this one; or NO_COLUMN */
 };
+
+/* Keys that tell rows apart only where another key has no name for them. So a member that moved,
+ * or a variable whose type changed, still matches. */
+static const struct {
+    const char *key, *name;
+} second_keys[] = {{"offset", "field"}, {"size", "field"}, {"type", "name"}};
 
 /* These follow the status. A side's presence is the number of its rows in a joint row. */
 enum {
@@ -45,13 +52,30 @@ static size_t add_column(GArray *columns, struct column column)
     return g_array_append_val(columns, column)->len - 1;
 }
 
+/* The earlier column that names what a second key describes, or NO_COLUMN. */
+static size_t find_name(const GArray *columns, const char *key)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(second_keys); i++)
+        for (size_t j = 0; g_strcmp0(key, second_keys[i].key) == 0 && j < columns->len; j++)
+            if (g_strcmp0(g_array_index(columns, struct column, j).key, second_keys[i].name) == 0)
+                return j;
+    return NO_COLUMN;
+}
+
 static void add_description(GArray *columns, GArray *descriptions, struct column column,
                             size_t old_index, size_t new_index)
 {
-    if (column.role != ROLE_KEY)
+    size_t name = column.role == ROLE_KEY ? find_name(columns, column.key) : NO_COLUMN;
+    if (name != NO_COLUMN) {
+        struct column hidden = {"", NULL, column.type, ROLE_KEY, .hidden = true};
+        struct description key = {
+            column.type, add_column(columns, hidden), {old_index, new_index}, name};
+        g_array_append_val(descriptions, key);
+    }
+    if (column.role != ROLE_KEY || name != NO_COLUMN)
         column.role = ROLE_DETAIL;
     struct description description = {
-        column.type, add_column(columns, column), {old_index, new_index}};
+        column.type, add_column(columns, column), {old_index, new_index}, NO_COLUMN};
     g_array_append_val(descriptions, description);
     if (column.type != COLUMN_PLACE)
         return;
@@ -103,6 +127,10 @@ static void add_side(struct join *join, const GArray *descriptions, struct match
         for (size_t i = 0; i < descriptions->len; i++) {
             const struct description *it = &g_array_index(descriptions, struct description, i);
             union cell cell = cells[it->column] = row[it->sources[side]];
+            if (it->unless_named != NO_COLUMN && cells[it->unless_named].text)
+                cells[it->column] = (union cell){0};
+            else if (column_is_text(it->type))
+                cells[it->column].text = matcher_translate_text(matcher, side, cell.text);
             if (it->type != COLUMN_PLACE)
                 continue;
             cells[it->column].location = matcher_translate(matcher, side, cell.location);

@@ -1,5 +1,6 @@
 #include "compare/matcher.h"
 
+#include "base/text.h"
 #include "compare/line_map.h"
 #include "compare/path_pairs.h"
 
@@ -21,6 +22,8 @@ struct matcher {
     GHashTable *line_maps;        /* by old file */
     GHashTable *identities;       /* by struct match_key, from 1 */
     GHashTable *translations;     /* by location */
+    GHashTable *old_places;       /* by "sum.c:12"; null until needed */
+    GHashTable *new_texts;        /* by old text */
 };
 
 static const char *home_of(const struct profile_function *function)
@@ -35,6 +38,12 @@ static void index_side(struct matcher *matcher, enum side side)
         path_pairs_offer(&matcher->paths, side, profile->files[i].path);
     for (size_t i = 1; i < profile->binary_count; i++)
         path_pairs_offer(&matcher->paths, side, profile->binaries[i].path);
+    for (const struct profile_object *it = profile->objects + 1;
+         it < profile->objects + profile->object_count; it++) {
+        path_pairs_offer(&matcher->paths, side, it->defined_in);
+        if (g_path_is_absolute(it->name)) /* a mapped file */
+            path_pairs_offer(&matcher->paths, side, it->name);
+    }
 
     GHashTable *functions = matcher->functions[side] = g_hash_table_new(NULL, NULL);
     for (size_t i = 1; i < profile->function_count; i++) {
@@ -100,6 +109,7 @@ struct matcher *matcher_create(struct profile *old_profile, struct profile *new_
         .line_maps = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .identities =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .new_texts = g_hash_table_new(NULL, NULL),
         .translations = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
     path_pairs_init(&matcher->paths);
@@ -123,6 +133,8 @@ void matcher_destroy(struct matcher *matcher)
     g_hash_table_unref(matcher->line_maps);
     g_hash_table_unref(matcher->identities);
     g_hash_table_unref(matcher->translations);
+    g_clear_pointer(&matcher->old_places, g_hash_table_unref);
+    g_hash_table_unref(matcher->new_texts);
     g_free(matcher);
 }
 
@@ -198,5 +210,64 @@ const struct location *matcher_translate(struct matcher *matcher, enum side side
         g_hash_table_insert(matcher->identities, g_steal_pointer(&bytes),
                             GSIZE_TO_POINTER(translated->identity));
     }
+    return translated;
+}
+
+static const struct profile_place *find_old_place(struct matcher *matcher, const char *name)
+{
+    const struct profile *profile = matcher->profiles[SIDE_OLD];
+    if (!matcher->old_places) {
+        matcher->old_places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+        for (struct profile_place *it = profile->places;
+             it < profile->places + profile->place_count; it++)
+            if (it->line > 0)
+                g_hash_table_insert(
+                    matcher->old_places,
+                    g_strdup_printf("%s:%d", path_base_name(it->file->path), (int)it->line), it);
+    }
+    return g_hash_table_lookup(matcher->old_places, name);
+}
+
+/* Appends one line of an old text, in which a place may come last, after a space or an @. */
+static void append_translated(struct matcher *matcher, GString *text, const char *line)
+{
+    const char *colon = strrchr(line, ':');
+    for (const char *name = line; colon && g_ascii_isdigit(colon[1]) && name < colon; name++) {
+        const struct profile_place *place =
+            name > line && strchr(" @", name[-1]) ? find_old_place(matcher, name) : NULL;
+        if (!place)
+            continue;
+        struct location location = {.binary = place->binary,
+                                    .file = place->file,
+                                    .function = place->function,
+                                    .line = place->line};
+        rewrite(matcher, SIDE_OLD, &location);
+        g_string_append_len(text, line, name - line);
+        if (location.line == NO_NUMBER)
+            g_string_append_printf(text, "(old) %s", name);
+        else
+            g_string_append_printf(text, "%s:%" G_GINT64_FORMAT,
+                                   path_base_name(location.file->path), location.line);
+        return;
+    }
+    g_string_append(text, line);
+}
+
+const char *matcher_translate_text(struct matcher *matcher, enum side side, const char *text)
+{
+    if (side == SIDE_NEW || !text)
+        return text;
+    const char *translated = g_hash_table_lookup(matcher->new_texts, text);
+    if (translated)
+        return translated;
+    translated = path_pairs_translate(&matcher->paths, side, text);
+    if (translated == text && strchr(text, ':')) {
+        g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+        g_autoptr(GString) joined = g_string_new(NULL);
+        for (char **line = lines; *line; line++)
+            append_translated(matcher, g_string_append(joined, line > lines ? "\n" : ""), *line);
+        translated = g_intern_string(joined->str);
+    }
+    g_hash_table_insert(matcher->new_texts, (char *)text, (char *)translated);
     return translated;
 }

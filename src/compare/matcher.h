@@ -21,3 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Matcher, matcher_destroy)
  * have the same identity exactly if they match. Null gives null. */
 const struct location *matcher_translate(struct matcher *matcher, enum side side,
                                          const struct location *location);
+
+/* Likewise for an interned text that is a path, or whose lines end in places: "heap@sum.c:12", or a
+ * call stack. Any other text is returned as it is. */
+const char *matcher_translate_text(struct matcher *matcher, enum side side, const char *text);

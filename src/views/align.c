@@ -123,6 +123,8 @@ static bool build_align(struct report *report, GError **error)
     report->table = table_create(columns, ALIGN_COLUMNS);
     bool by_size = report_is_by(report, "size");
     report->table->rank = ALIGN_MISALIGNED_COUNT;
+    if (by_size)
+        report->table->columns[ALIGN_PLACE].label = NULL;
     /* Whoever sorts by this flag wants the most misaligned first. */
     if (g_strcmp0(report->sort, "misaligned") == 0)
         report->sort = NULL;
