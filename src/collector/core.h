@@ -36,7 +36,13 @@ Int VG_(safe_fd)(Int fd); /* moves it out of the program's reach, and closes it 
 Int VG_(fcntl)(Int fd, Int command, Addr argument);
 void VG_(discard_translations)(Addr start, ULong size, const HChar *who);
 SysRes VG_(pre_exec_check)(const HChar *path, Int *fd_ret, Bool allow_setuid);
+Int VG_(sigaction)(Int number, const vki_sigaction_toK_t *action, vki_sigaction_fromK_t *old);
+/* Acts on what the program believes, not on the kernel. */
+SysRes VG_(do_sys_sigaction)(Int number, const vki_sigaction_toK_t *action,
+                             vki_sigaction_fromK_t *old);
+void VG_(kill_self)(Int number); /* with the default action */
 extern UWord *VG_(client_auxv);
+extern struct vki_rlimit VG_(client_rlimit_stack); /* as the program believes */
 extern struct {
     Int fd;
 } VG_(log_output_sink);
@@ -67,4 +73,6 @@ WRAPPED(VexTranslateResult, LibVEX_Translate, VexTranslateArgs *);
 WRAPPED(ULong, vgPlain_di_notify_mmap, Addr, Bool, Int);
 WRAPPED(void, vgPlain_disp_run_translations, HWord *, volatile void *, Addr);
 WRAPPED(Bool, vgPlain_should_we_trace_this_child, const HChar *, const HChar **);
+WRAPPED(Int, vgPlain_sigtimedwait_zero, const vki_sigset_t *, vki_siginfo_t *);
+WRAPPED(void, vgPlain_am_show_nsegments, Int, const HChar *);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

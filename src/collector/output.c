@@ -44,6 +44,8 @@ static void lose_engine(void)
 void output_open(int socket, int memory, bool show_log)
 {
     log_to_engine = !show_log;
+    if (log_to_engine) /* a copy of standard error, which a daemon would be unable to close */
+        VG_(close)(VG_(log_output_sink).fd);
     adopt((struct endpoint){VG_(safe_fd)(socket), VG_(safe_fd)(memory)});
     SysRes mapping = VG_(am_shared_mmap_file_float_valgrind)(
         sizeof *channel, VKI_PROT_READ | VKI_PROT_WRITE, own.memory, 0);

@@ -3,6 +3,7 @@
 #include "collector/arch.h"
 #include "collector/mappings.h"
 #include "collector/output.h"
+#include "collector/signals.h"
 #include "collector/threads.h"
 #include "collector/translation.h"
 
@@ -79,8 +80,18 @@ static void send_start(void)
     output_event(EVENT_START, &start, next - (char *)&start, NULL);
 }
 
+/* So that ps and pkill know the process by the program's name. */
+static void restore_name(void)
+{
+    const char *slash = VG_(strrchr)(VG_(args_the_exename), '/');
+    VG_(do_syscall)
+    (__NR_prctl, VKI_PR_SET_NAME, (RegWord)(slash ? slash + 1 : VG_(args_the_exename)), 0, 0, 0, 0,
+     0, 0);
+}
+
 void process_start(void)
 {
+    restore_name();
     restore_surroundings();
     send_start();
     translation_follow_channel();
@@ -136,6 +147,10 @@ Bool WRAPPER(vgPlain_should_we_trace_this_child)(const HChar *path, const HChar 
     if (sr_isError(VG_(pre_exec_check)(path, NULL, True)))
         return False;
     syscalls_commit_exec();
+    signals_before_exec();
+    /* Valgrind keeps a change of this limit to itself, but scripts make one for the next program.
+     */
+    VG_(setrlimit)(VKI_RLIMIT_STACK, &VG_(client_rlimit_stack));
     mappings_pause();
     output_event(EVENT_EXEC, NULL, 0, path);
     output_flush();
@@ -149,6 +164,16 @@ Bool WRAPPER(vgPlain_should_we_trace_this_child)(const HChar *path, const HChar 
     pass_option(OPTION_ARGV0, argv0);
     pass_option(OPTION_CHANNEL, output_before_exec());
     return True;
+}
+
+/* The start of the pages that Valgrind would print before it gave up. */
+void WRAPPER(vgPlain_am_show_nsegments)(Int level, const HChar *reason)
+{
+    if (VG_STREQ(reason, "out_of_memory")) {
+        VG_(printf)("bandsaw: the collector ran out of memory; see `ulimit -a`\n");
+        VG_(exit)(COLLECTOR_OUT_OF_MEMORY);
+    }
+    REAL(vgPlain_am_show_nsegments)(level, reason);
 }
 
 void process_init(void)

@@ -2,6 +2,7 @@
 
 #include "collector/mappings.h"
 #include "collector/output.h"
+#include "collector/signals.h"
 #include "collector/threads.h"
 
 struct transfer {
@@ -140,6 +141,7 @@ static void before_call(ThreadId thread, UInt number, UWord *arguments, UInt cou
     pending->name[0] = 0;
     VG_(dropTailXA)(pending->transfers, VG_(sizeXA)(pending->transfers));
     mappings_before_call(&pending->call);
+    signals_before_call(&pending->call);
     /* The call may block, and a snapshot taken meanwhile should be up to date. */
     output_flush();
 }
@@ -172,6 +174,7 @@ static void after_call(ThreadId thread, UInt number, UWord *arguments, UInt coun
     if (!sr_isError(result))
         commit(pending, sr_Res(result));
     mappings_after_call(&pending->call, result);
+    signals_after_call();
 }
 
 void syscalls_init(void)

@@ -51,8 +51,20 @@ static void create_thread(ThreadId parent, ThreadId thread)
     enters_handler[thread] = false;
 }
 
+/* Valgrind notices only an overflow that lands in the first page past the stack. */
+static void report_overflow(ThreadId thread)
+{
+    Addr pointer = VG_(get_SP)(thread);
+    if (VG_(thread_get_stack_max)(thread) - pointer >= VG_(thread_get_stack_size)(thread) &&
+        pointer < VG_(thread_get_stack_max)(thread) &&
+        !VG_(am_is_valid_for_client)(pointer, 1, VKI_PROT_WRITE))
+        VG_(umsg)("Stack overflow in thread #%u\n", thread);
+}
+
 static void end_thread(ThreadId thread)
 {
+    if (thread == 1)
+        report_overflow(thread);
     output_word_event(EVENT_THREAD_END, numbers[thread]);
 }
 

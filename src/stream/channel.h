@@ -60,3 +60,6 @@ struct channel {
 #define OPTION_SYSROOT "--sysroot="    /* only passes through, for the launcher */
 #define OPTION_ARGV0 "--argv0="        /* from the collector to the launcher... */
 #define VARIABLE_ARGV0 "BANDSAW_ARGV0" /* ...and on to the next collector */
+
+/* The exit status of a collector that has said so. */
+#define COLLECTOR_OUT_OF_MEMORY 125
