@@ -147,6 +147,15 @@ static bool compose(const struct request *request, struct invocation *invocation
     return true;
 }
 
+static bool asks_for_log(const char *option)
+{
+    static const char *const starts[] = {"-v", "--verbose", "--log-", "--stats", "--trace-"};
+    for (size_t i = 0; i < G_N_ELEMENTS(starts); i++)
+        if (g_str_has_prefix(option, starts[i]))
+            return !g_str_has_prefix(option, "--trace-children");
+    return false;
+}
+
 bool launcher_prepare(const struct launch *launch, struct endpoint endpoint,
                       struct invocation *invocation, GError **error)
 {
@@ -159,8 +168,11 @@ bool launcher_prepare(const struct launch *launch, struct endpoint endpoint,
     add_formatted(words, "--trace-children=%s", launch->trace_children ? "yes" : "no");
     if (launch->sysroot)
         add_formatted(words, OPTION_SYSROOT "%s", launch->sysroot);
-    if (launch->valgrind_options)
-        g_strv_builder_addv(words, (const char **)launch->valgrind_options);
+    for (char **option = launch->valgrind_options; option && *option; option++) {
+        g_strv_builder_add(words, *option);
+        if (asks_for_log(*option))
+            g_strv_builder_add(words, OPTION_SHOW_LOG);
+    }
     g_auto(GStrv) options = g_strv_builder_end(words);
     struct request request = {
         path, launch->arguments[0], launch->arguments + 1, launch->sysroot, options, endpoint};

@@ -18,13 +18,14 @@ enum message_kind {
     ORDER_RESUME,
     ORDER_FINISH, /* save, and let the process go */
     ORDER_QUIT,   /* let it go and save nothing */
+    ORDER_KILL,   /* kill it, and save as after any death */
 
     REPORT_STATUS,   /* the value counts instructions since the last one; the text is the command */
     REPORT_CHILD,    /* comes with the link of a new engine */
     REPORT_NOTICE,   /* the text is for the user */
     REPORT_FAULT,    /* likewise, of a failure of the collector that leaves a profile to save */
     REPORT_DONE,     /* the text is empty, or says why the order failed */
-    REPORT_SAVING,   /* the process is no longer recorded */
+    REPORT_SAVING,   /* the process is no longer recorded; the value is 1 if no more is wanted */
     REPORT_FINISHED, /* the last; the text is empty, or says why the recording failed */
 };
 

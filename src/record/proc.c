@@ -1,6 +1,7 @@
 #include "record/proc.h"
 
 #include <glib.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -29,6 +30,13 @@ bool proc_is_own(pid_t pid)
     g_autofree char *path = g_strdup_printf("/proc/%d", pid);
     struct stat status;
     return stat(path, &status) == 0 && status.st_uid == geteuid();
+}
+
+bool proc_maps_memory(pid_t pid, ino_t inode)
+{
+    g_autofree char *maps = read_entry(pid, "maps", NULL);
+    g_autofree char *pattern = g_strdup_printf(" %ju +/memfd:", (uintmax_t)inode);
+    return g_regex_match_simple(pattern, maps, G_REGEX_RAW, 0);
 }
 
 char *proc_command(pid_t pid)

@@ -12,5 +12,7 @@ struct proc_status {
 struct proc_status proc_status(pid_t pid);
 /* Whether it runs as this user. */
 bool proc_is_own(pid_t pid);
+/* Whether it has mapped the memfd with this inode. */
+bool proc_maps_memory(pid_t pid, ino_t inode);
 /* Its arguments, with spaces between them. A new string. */
 char *proc_command(pid_t pid);

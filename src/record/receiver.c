@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define RING_SIZE (RING_WORDS * sizeof(uint64_t))
@@ -32,9 +33,10 @@ bool receiver_init(struct receiver *receiver, unsigned wants, bool instrumenting
                    struct endpoint *endpoint_ret, GError **error)
 {
     int sockets[2];
+    struct stat status;
     struct channel *channel = NULL;
     int memory = memfd_create("bandsaw", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-    if (memory < 0 || ftruncate(memory, sizeof *channel) != 0 ||
+    if (memory < 0 || fstat(memory, &status) != 0 || ftruncate(memory, sizeof *channel) != 0 ||
         fcntl(memory, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_SEAL) != 0 ||
         !(channel = map_channel(memory)) ||
         socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets) != 0) {
@@ -49,8 +51,10 @@ bool receiver_init(struct receiver *receiver, unsigned wants, bool instrumenting
     }
     channel->wants = wants;
     channel->instrumenting = instrumenting;
-    *receiver = (struct receiver){
-        .channel = channel, .ring = (const uint64_t *)(channel + 1), .socket = sockets[0]};
+    *receiver = (struct receiver){.channel = channel,
+                                  .ring = (const uint64_t *)(channel + 1),
+                                  .socket = sockets[0],
+                                  .inode = status.st_ino};
     *endpoint_ret = (struct endpoint){sockets[1], memory};
     return true;
 }

@@ -5,10 +5,13 @@
 #include "record/launcher.h"
 #include "stream/channel.h"
 
+#include <sys/types.h>
+
 typedef struct receiver {
     struct channel *channel;
     const uint64_t *ring; /* mapped twice in a row, so that no record wraps */
     int socket;
+    ino_t inode; /* of the shared memory */
     uint64_t consumed;
     uint64_t written; /* as of the last receiver_look() */
     uint64_t replies;

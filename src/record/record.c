@@ -95,8 +95,11 @@ static bool conclude(enum outcome outcome, struct store *store, struct record_re
                      GError **error)
 {
     result->has_failed = outcome == OUTCOME_FAULTED || outcome == OUTCOME_FAILED;
+    if (outcome == OUTCOME_SATISFIED)
+        result->wait_status = 0;
     if (outcome == OUTCOME_UNSTARTED)
         return WIFSIGNALED(result->wait_status) ||
+               WEXITSTATUS(result->wait_status) == COLLECTOR_OUT_OF_MEMORY ||
                fail(error, "the collector could not start the program");
     if (outcome == OUTCOME_FAILED || !store->folder)
         return true;

@@ -41,6 +41,7 @@ struct record_result {
 };
 
 /* Whatever can be known to be wrong fails before the program starts. If an engine fails, the
- * program runs to its end unrecorded, and an earlier profile stays. */
+ * program runs to its end unrecorded, and an earlier profile stays. With no profile to save it is
+ * killed instead, as it is when an analysis wants no more; the latter counts as its success. */
 bool record_run(const struct record_settings *settings, struct record_result *result,
                 GError **error);

@@ -26,7 +26,8 @@ struct supervisor {
     unsigned members_ever;
     enum outcome outcome;
     bool has_started;
-    bool is_releasing;
+    bool is_ending;
+    enum message_kind last_order; /* then for every engine, present and future */
     bool has_named_survivors;
     int64_t start_time;
     int64_t end_time; /* of the first process, or 0 */
@@ -85,13 +86,22 @@ static struct member *add_member(struct supervisor *supervisor, int link)
     return member;
 }
 
+static void end_recording(struct supervisor *supervisor, enum message_kind order)
+{
+    supervisor->is_ending = true;
+    supervisor->last_order = order;
+    broadcast(supervisor, order);
+    if (order == ORDER_KILL && !supervisor->job->has_ended)
+        kill(supervisor->job->pid, SIGKILL);
+}
+
 static void give_up(struct supervisor *supervisor, const char *cause)
 {
     if (supervisor->outcome == OUTCOME_FAILED)
         return;
     supervisor->outcome = OUTCOME_FAILED;
-    tell(supervisor, "%s%s", cause, supervisor->store->folder ? "\nno profile will be saved" : "");
-    broadcast(supervisor, ORDER_QUIT);
+    tell(supervisor, "%s%s", cause, supervisor->store->folder ? " (no profile will be saved)" : "");
+    end_recording(supervisor, supervisor->store->folder ? ORDER_QUIT : ORDER_KILL);
 }
 
 /* A child inherits what its parent has been told and has not yet done. */
@@ -105,10 +115,8 @@ static void adopt(struct supervisor *supervisor, const struct member *parent, in
     child->command = g_strdup(parent->command);
     if (parent->owes_answer)
         pass_order(supervisor, child);
-    if (supervisor->outcome == OUTCOME_FAILED)
-        link_send(link, ORDER_QUIT, 0, 0, NULL);
-    else if (supervisor->is_releasing)
-        link_send(link, ORDER_FINISH, 0, 0, NULL);
+    if (supervisor->is_ending)
+        link_send(link, supervisor->last_order, 0, 0, NULL);
 }
 
 static void dismiss(struct member *member)
@@ -161,6 +169,10 @@ static void hear(struct supervisor *supervisor, struct member *member)
         break;
     case REPORT_SAVING:
         member->is_saving = true;
+        if (report.value && !supervisor->is_ending) {
+            supervisor->outcome = MAX(supervisor->outcome, OUTCOME_SATISFIED);
+            end_recording(supervisor, ORDER_KILL);
+        }
         break;
     case REPORT_FINISHED:
         dismiss(member);
@@ -254,7 +266,7 @@ static void tick(struct supervisor *supervisor)
     supervisor->next_tick = now + TICK_MS * G_TIME_SPAN_MILLISECOND;
     if (supervisor->outcome == OUTCOME_FAILED)
         return;
-    if (supervisor->end_time && !supervisor->has_named_survivors && !supervisor->is_releasing)
+    if (supervisor->end_time && !supervisor->has_named_survivors && !supervisor->is_ending)
         name_survivors(supervisor);
     if (supervisor->job->has_ended && !supervisor->end_time)
         supervisor->end_time = now;
@@ -271,9 +283,8 @@ static void follow_job(struct supervisor *supervisor)
         if (event == JOB_STOPPED) {
             supervisor->observer->progress(NULL);
             job_stop(supervisor->job);
-        } else if (!supervisor->is_releasing) {
-            supervisor->is_releasing = true;
-            broadcast(supervisor, ORDER_FINISH);
+        } else {
+            end_recording(supervisor, ORDER_FINISH);
         }
     }
 }

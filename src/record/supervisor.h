@@ -8,6 +8,7 @@
 
 enum outcome {
     OUTCOME_RECORDED,
+    OUTCOME_SATISFIED, /* an analysis wanted no more, so the program was killed */
     OUTCOME_FAULTED,   /* a collector failed, and its process's image is incomplete */
     OUTCOME_FAILED,    /* an engine failed, and nothing may be saved */
     OUTCOME_UNSTARTED, /* the first collector sent nothing */

@@ -3,6 +3,7 @@
 #include "profile/publish.h"
 #include "record/core_log.h"
 #include "record/link.h"
+#include "record/proc.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -30,6 +31,7 @@ struct worker {
     enum phase phase;
     bool is_first;
     bool has_faulted;
+    bool must_kill;
     GError *error;
     GString *log;
     uint64_t reported_instructions;
@@ -65,6 +67,14 @@ static void report_news(struct worker *worker)
             report(worker, notice.is_fault ? REPORT_FAULT : REPORT_NOTICE, 0, notice.text);
         worker->has_faulted |= notice.is_fault;
     }
+}
+
+/* The pid comes from the program, which may be confused or in a namespace of its own. */
+static void kill_process(const struct worker *worker)
+{
+    pid_t pid = (pid_t)engine_status(worker->engine).pid;
+    if (proc_maps_memory(pid, worker->receiver.inode))
+        kill(pid, SIGKILL);
 }
 
 static void become_child(struct worker *worker, struct receiver receiver, int link)
@@ -176,6 +186,10 @@ static bool carry_out(struct worker *worker, const struct message *order, GError
         break;
     case ORDER_SNAPSHOT:
         return engine_snapshot(worker->engine, order->text, error);
+    case ORDER_KILL:
+        worker->must_kill = true;
+        kill_process(worker);
+        break;
     case ORDER_FINISH:
         worker->phase = PHASE_RELEASED;
         break;
@@ -214,6 +228,8 @@ static void attend(struct worker *worker)
     if (now >= worker->next_tick) {
         worker->next_tick = now + TICK_MS * G_TIME_SPAN_MILLISECOND;
         report_news(worker);
+        if (worker->must_kill) /* it may have been new, or in the midst of an exec */
+            kill_process(worker);
         while (waitpid(-1, NULL, WNOHANG) > 0)
             continue;
     } else if (!may_sleep) {
@@ -240,6 +256,10 @@ static void report_glib_error(const char *domain, GLogLevelFlags level, const ch
                               void *data)
 {
     const struct worker *worker = data;
+    if (!(level & G_LOG_LEVEL_ERROR)) {
+        g_log_default_handler(domain, level, text, NULL);
+        return;
+    }
     link_send(worker->link, REPORT_FINISHED, 0, 0,
               strstr(text, "allocat")
                   ? "the engine ran out of memory; allow more, or choose fewer --analyses"
@@ -257,8 +277,7 @@ void worker_run(const struct engine_settings *settings, struct receiver receiver
     setpgid(0, 0); /* what the terminal sends is for the program */
     prctl(PR_SET_NAME, "bandsaw-engine");
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
-                      report_glib_error, &worker);
+    g_log_set_default_handler(report_glib_error, &worker);
     worker.engine = engine_create(settings);
 
     for (drain(&worker); is_listening(&worker) && worker.phase == PHASE_RECORDING; drain(&worker))
@@ -267,9 +286,12 @@ void worker_run(const struct engine_settings *settings, struct receiver receiver
         feed_remains(&worker);
     receiver_listen(&worker.receiver, worker.log);
     report_news(&worker);
+    bool is_satisfied = engine_status(worker.engine).is_satisfied;
+    if (is_satisfied || (worker.error && !settings->folder))
+        kill_process(&worker);
+    report(&worker, REPORT_SAVING, is_satisfied, NULL);
     receiver_deinit(&worker.receiver);
 
-    report(&worker, REPORT_SAVING, 0, NULL);
     if (worker.phase != PHASE_ABANDONED)
         engine_finish(worker.engine, cause_of_end(&worker), worker.error ? NULL : &worker.error);
     worker.reported_words = 0;
