@@ -156,6 +156,7 @@ void trace_file_advise(const struct trace_file *file, uint64_t memory_size, stru
         .clocks = backlog_clocks(&file->backlog, settings->dram_hertz),
         .hertz = settings->dram_hertz,
         .memory_size = memory_size,
+        .overtakes_reads = file->backlog.overtakes_reads,
         .line_size = settings->machine.caches[CACHE_LL].line_size,
     };
     g_autoptr(GString) command = g_string_new(NULL);

@@ -24,6 +24,12 @@ void backlog_add(struct backlog *backlog, const struct request *request, double 
     *page = request->address >> NEAR_BITS;
     backlog->seconds =
         MAX(backlog->seconds, seconds) + (is_near ? NEAR_REQUEST_SECONDS : FAR_REQUEST_SECONDS);
+
+    struct recent_read *read = &backlog->reads[request->address % RECENT_READS];
+    if (request->is_write)
+        backlog->overtakes_reads |= read->address == request->address && read->served > seconds;
+    else
+        *read = (struct recent_read){request->address, backlog->seconds};
 }
 
 uint64_t backlog_clocks(const struct backlog *backlog, uint64_t hertz)
@@ -57,7 +63,16 @@ static char *put_dramsim(char *out, const struct request *request)
 
 static void advise_dramsim3(const struct simulation *simulation, GString *command, char **remark)
 {
-    g_string_append(command, "./dramsim3main.out configs/DDR4_8Gb_x8_3200.ini -t");
+    const char *device = "configs/DDR4_8Gb_x8_3200.ini";
+    if (simulation->overtakes_reads) {
+        g_string_append_printf(
+            command, "sed '/^.system.$/a unified_queue = True' %s >unified.ini && ", device);
+        device = "unified.ini";
+        *remark =
+            g_strdup("Some lines are written just after they are read. That can stall DRAMsim3's "
+                     "separate write buffer for good, so the command gives it one queue.");
+    }
+    g_string_append_printf(command, "./dramsim3main.out %s -t", device);
     append_shell_word(command, simulation->path);
     g_string_append_printf(command, " -c %" PRIu64, simulation->clocks);
 }

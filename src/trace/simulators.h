@@ -21,6 +21,7 @@ struct simulation {
     uint64_t hertz;
     uint64_t memory_size; /* above every address, or 0 if that is not known */
     uint32_t line_size;
+    bool overtakes_reads; /* a line may be written while its read still waits */
 };
 
 struct simulator {
@@ -35,10 +36,17 @@ struct simulator {
 /* Ends with a null name. */
 extern const struct simulator simulators[];
 
+#define RECENT_READS 251
+
 /* An upper bound on when a simulator that takes requests in order has served those so far. */
 struct backlog {
     double seconds;
     uint64_t pages[2]; /* of the last read and the last write */
+    struct recent_read {
+        uint64_t address;
+        double served;
+    } reads[RECENT_READS]; /* by a hash of the address */
+    bool overtakes_reads;
 };
 
 void backlog_add(struct backlog *backlog, const struct request *request, double seconds);
