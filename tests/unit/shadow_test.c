@@ -3,84 +3,82 @@
 
 #include <string.h>
 
-#define PAGES 160
-#define SPACE (PAGES * (int)SHADOW_PAGE)
-/* The space lies across two leaves of the page table. */
-#define BASE (3 * SHADOW_PAGE * SHADOW_LEAF_PAGES - SPACE / 2)
-#define UNMAPPED 99
+#define PAGE ((int)PAGE_BYTES)
+#define PAGES 12
+#define SPACE (PAGES * PAGE)
+/* The space lies across two leaves, of which only the first is in the flat table. */
+#define BASE (LOW_LIMIT - SPACE / 2)
+#define VALUES 100
+#define AGENTS 6
+#define UNMAPPED (VALUES - 1)
 
 struct naive_byte {
     uint8_t value, origin;
     bool is_mapped, is_shared;
 };
 
+/* Bytes by value, agent, direction, and whether they were counted. */
+struct meetings {
+    uint64_t bytes[VALUES][AGENTS][2][2];
+};
+
 struct pair {
     struct shadow shadow;
+    struct meetings found, expected;
     struct naive_byte bytes[SPACE];
     GRand *random;
 };
+
+/* A write leaves its agent, and agent 1 changes what it reads. */
+static uint32_t meet(void *context, uint32_t value, uint32_t action, uint32_t bytes)
+{
+    struct meetings *meetings = context;
+    uint32_t agent = action % (1U << AGENT_BITS);
+    meetings->bytes[value][agent][!!(action & ACTION_WRITE)][!!(action & ACTION_COUNTED)] += bytes;
+    return action & ACTION_WRITE ? agent : agent == 1 && value < 40 ? value + 40 : value;
+}
 
 static int pick(struct pair *pair, int limit)
 {
     return g_rand_int_range(pair->random, 0, limit);
 }
 
-static void assert_same(struct pair *pair, int start, int size)
+static void act_naively(struct pair *pair, int start, int size, uint32_t action)
 {
-    struct shadow_spot spot;
-    if (shadow_locate(&pair->shadow, BASE + start, size, &spot)) {
-        bool is_even = true;
-        for (int i = 0; i < size; i++)
-            is_even &= pair->bytes[start + i].value == pair->bytes[start].value;
-        assert_int_equal(*spot.first, pair->bytes[start].value);
-        assert_int_equal(shadow_spot_holds(&spot, *spot.first), is_even);
-    }
-    for (int end = start + size; start < end;) {
-        uint32_t value, run = shadow_run(&pair->shadow, BASE + start, end - start, &value);
-        assert_in_range(run, 1, end - start);
-        for (; run; run--, start++)
-            if (pair->bytes[start].value != value)
-                fail_msg("byte %d is %u, not %u", start, value, pair->bytes[start].value);
+    for (struct naive_byte *byte = &pair->bytes[start]; size--; byte++) {
+        uint32_t next = meet(&pair->expected, byte->value, action, 1);
+        byte->value = byte->is_shared ? byte->value : next;
     }
 }
 
-static void store(struct pair *pair, int start, int size, uint8_t value)
+/* A batch keeps to a few words, so that it repeats itself. */
+static void run_a_batch(struct pair *pair)
 {
-    struct shadow_spot spot;
-    if (!shadow_locate(&pair->shadow, BASE + start, size, &spot) ||
-        !shadow_spot_store(&spot, value))
-        shadow_fill(&pair->shadow, BASE + start, size, value);
-    for (int i = start; i < start + size; i++)
-        if (!pair->bytes[i].is_shared)
-            pair->bytes[i].value = value;
-}
-
-/* Pages differ in the smallest size that they are written in. */
-static void access_somewhere(struct pair *pair)
-{
-    int page = pick(pair, PAGES - 1), unit = 1 << page % 5;
-    int size = unit * (1 + pick(pair, pick(pair, 50) ? 4 : (int)SHADOW_PAGE / unit));
-    int start = page * (int)SHADOW_PAGE + unit * pick(pair, (int)SHADOW_PAGE / unit);
-    if (pick(pair, 2))
-        store(pair, start, size, 1 + pick(pair, 3));
-    else
-        assert_same(pair, start + !pick(pair, 8), size);
-}
-
-static void sweep_a_page(struct pair *pair)
-{
-    int start = pick(pair, PAGES) * (int)SHADOW_PAGE, size = 1 << pick(pair, 13);
-    int stripe = 1 << pick(pair, 13);
-    for (int offset = 0; offset < (int)SHADOW_PAGE; offset += size)
-        store(pair, start + offset, size, 4 + offset / stripe % 2);
+    static uint64_t addresses[BATCH_CAPACITY + BATCH_SLACK];
+    static uint16_t shapes[BATCH_CAPACITY + BATCH_SLACK];
+    static uint32_t agents[BATCH_CAPACITY + BATCH_SLACK];
+    struct batch batch = {.counting = pick(pair, 4), .address = addresses, .shape = shapes};
+    int count = pick(pair, 600), window = pick(pair, SPACE - 2 * PAGE), span = 8 << pick(pair, 9);
+    for (int i = 0; i < count; i++) {
+        int size = pick(pair, 500) ? 1 << pick(pair, 5) : 1 + pick(pair, PAGE);
+        int start = (window + pick(pair, span)) & (pick(pair, 10) ? -size : -1);
+        bool is_write = !pick(pair, 3);
+        addresses[i] = BASE + start;
+        shapes[i] = shape_make(size, is_write);
+        agents[i] = 1 + pick(pair, AGENTS - 1);
+        act_naively(pair, start, size,
+                    agents[i] | (is_write ? ACTION_WRITE : 0) |
+                        (batch.counting ? ACTION_COUNTED : 0));
+    }
+    int middle = pick(pair, count + 1);
+    shadow_follow(&pair->shadow, &batch, agents, 0, middle);
+    shadow_follow(&pair->shadow, &batch, agents, middle, count);
 }
 
 static void move(struct pair *pair, int to, int from, int size)
 {
-    shadow_change(
-        &pair->shadow,
-        &(struct change){CHANGE_MOVE, .address = BASE + to, .source = BASE + from, .size = size},
-        0);
+    struct change change = {CHANGE_MOVE, .address = BASE + to, .source = BASE + from, .size = size};
+    shadow_change(&pair->shadow, &change, 0);
     memcpy(&pair->bytes[to], &pair->bytes[from], size * sizeof *pair->bytes);
     for (int i = from; i < from + size; i++)
         pair->bytes[i].value = pair->bytes[i].origin;
@@ -88,9 +86,8 @@ static void move(struct pair *pair, int to, int from, int size)
 
 static void change_mappings(struct pair *pair)
 {
-    int size = (1 + pick(pair, 8)) * (int)SHADOW_PAGE, kind = pick(pair, 8);
-    int start = pick(pair, PAGES - 8) * (int)SHADOW_PAGE;
-    int other = pick(pair, PAGES - 8) * (int)SHADOW_PAGE;
+    int size = (1 + pick(pair, 3)) * PAGE, kind = pick(pair, 8);
+    int start = pick(pair, PAGES - 3) * PAGE, other = pick(pair, PAGES - 3) * PAGE;
     uint8_t value = 10 + pick(pair, 10);
     if (kind == 0) {
         if (abs(other - start) >= size)
@@ -115,64 +112,68 @@ static void change_mappings(struct pair *pair)
 static void reset(struct pair *pair, uint8_t value)
 {
     shadow_change(&pair->shadow, &(struct change){.kind = CHANGE_GAP}, value);
-    for (struct naive_byte *byte = pair->bytes; byte < pair->bytes + SPACE; byte++) {
+    for (struct naive_byte *byte = pair->bytes; byte < pair->bytes + (size_t)SPACE; byte++) {
         if (byte->is_mapped && !byte->is_shared)
             byte->origin = value;
         byte->value = byte->origin;
     }
 }
 
-static void equals_a_byte_map(void **state)
+static void compare_with_byte_map(uint32_t patterns)
 {
-    g_autofree struct pair *pair = g_new(struct pair, 1);
-    shadow_init(&pair->shadow, UNMAPPED);
+    g_autofree struct pair *pair = g_new0(struct pair, 1);
+    shadow_init(&pair->shadow, patterns, UNMAPPED, meet, &pair->found);
     pair->random = g_rand_new_with_seed(2);
     for (int i = 0; i < SPACE; i++)
         pair->bytes[i] = (struct naive_byte){.value = UNMAPPED, .origin = UNMAPPED};
-    for (int step = 1; step <= 200000; step++) {
-        access_somewhere(pair);
-        shadow_tidy(&pair->shadow, 100);
-        if (step % 100 == 0)
-            sweep_a_page(pair);
-        if (step % 400 == 0)
+    for (int step = 1; step <= 1500; step++) {
+        run_a_batch(pair);
+        if (step % 10 == 0)
             change_mappings(pair);
-        if (step % 10000 == 0)
-            assert_same(pair, 0, SPACE);
-        if (step % 70000 == 0)
-            reset(pair, 50 + step / 70000);
+        if (step % 400 == 0)
+            reset(pair, 30 + step / 400);
+        if (step % 100 == 0) {
+            shadow_act(&pair->shadow, BASE, SPACE, 0);
+            act_naively(pair, 0, SPACE, 0);
+            shadow_collect(&pair->shadow, NULL, NULL);
+            assert_memory_equal(&pair->found, &pair->expected, sizeof pair->found);
+        }
     }
     g_rand_free(pair->random);
     shadow_deinit(&pair->shadow);
 }
 
-static void pages_filled_by_bytes_become_coarse_again(void **state)
+static void equals_a_byte_map(void **state)
 {
-    struct shadow shadow;
-    shadow_init(&shadow, UNMAPPED);
-    for (int i = 0; i < SPACE; i++) {
-        /* The first page has another writer for each word. */
-        shadow_fill(&shadow, BASE + i, 1, i < (int)SHADOW_PAGE ? i / 8 : 1);
-        shadow_tidy(&shadow, 1);
-    }
-    assert_int_equal(*shadow_page(&shadow, BASE) & SHADOW_SHIFT, 3);
-    assert_int_equal(*shadow_page(&shadow, BASE + SHADOW_PAGE) & SHADOW_SHIFT, SHADOW_COARSEST);
-    shadow_deinit(&shadow);
+    compare_with_byte_map(SHADOW_PATTERNS);
 }
 
-static void a_terabyte_costs_what_is_touched(void **state)
+static void equals_a_byte_map_when_patterns_run_out(void **state)
+{
+    compare_with_byte_map(256);
+}
+
+static void count_bytes(void *bytes_by_value, uint32_t value, uint32_t bytes)
+{
+    ((uint64_t *)bytes_by_value)[value] += bytes;
+}
+
+static void a_terabyte_costs_what_is_changed(void **state)
 {
     const uint64_t size = UINT64_C(1) << 40, start = ADDRESS_LIMIT - size;
+    g_autofree struct meetings *meetings = g_new0(struct meetings, 1);
     struct shadow shadow;
-    shadow_init(&shadow, UNMAPPED);
-    shadow_change(&shadow, &(struct change){CHANGE_MAP, .address = start, .size = size}, 1);
-    shadow_fill(&shadow, start + size / 2, 8, 2);
-    shadow_fill(&shadow, ADDRESS_LIMIT - 4, 8, 3);
-    assert_int_equal(shadow.leaf_numbers->len, 3);
-    uint32_t value;
-    assert_int_equal(shadow_run(&shadow, start + size / 2 + 4, 8, &value), 4);
-    assert_int_equal(value, 2);
-    assert_int_equal(shadow_run(&shadow, start + size / 4, 8, &value), 8);
-    assert_int_equal(value, 1);
+    shadow_init(&shadow, 256, UNMAPPED, meet, meetings);
+    shadow_change(&shadow, &(struct change){CHANGE_MAP, .address = start, .size = size}, 50);
+    shadow_act(&shadow, start + size / 4, SPACE, 2);
+    shadow_act(&shadow, start + size / 2 + 1, 10, ACTION_WRITE | 2);
+    shadow_act(&shadow, ADDRESS_LIMIT - 4, 8, ACTION_WRITE | 3);
+
+    uint64_t bytes[VALUES] = {0};
+    shadow_visit(&shadow, start, size, count_bytes, bytes);
+    assert_int_equal(bytes[2], 10);
+    assert_int_equal(bytes[3], 4);
+    assert_int_equal(bytes[50], 2 * PAGE - 14);
     shadow_deinit(&shadow);
 }
 
@@ -180,8 +181,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(equals_a_byte_map),
-        cmocka_unit_test(pages_filled_by_bytes_become_coarse_again),
-        cmocka_unit_test(a_terabyte_costs_what_is_touched),
+        cmocka_unit_test(equals_a_byte_map_when_patterns_run_out),
+        cmocka_unit_test(a_terabyte_costs_what_is_changed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -321,43 +321,54 @@ static void transfer_equals_the_model(void **state)
     compare_with_model(true);
 }
 
+struct table_reader {
+    struct states states;
+    int new_bytes;
+};
+
+static uint32_t read_as_agent(void *context, uint32_t state, uint32_t action, uint32_t bytes)
+{
+    struct table_reader *reader = context;
+    unsigned novelty;
+    state = states_read(&reader->states, state, &action, 1, &novelty);
+    reader->new_bytes += (int)(novelty * bytes);
+    return state;
+}
+
 /* Each of 3000 readers reads another half of the table, so that no two entries share a history. */
 static void states_stay_bounded_under_thousands_of_readers(void **state)
 {
-    enum {
-        ENTRIES = 64,
-        READERS = 3000
-    };
-    struct states states;
+    const uint32_t entries = 64, readers = 3000;
+    struct table_reader table = {0};
+    struct states *states = &table.states;
     struct shadow shadow;
-    states_init(&states);
-    shadow_init(&shadow, states_origin(&states, 1));
-    size_t first_limit = states.collect_at;
-    int collections = 0;
+    states_init(states);
+    shadow_init(&shadow, 1024, states_origin(states, 1), read_as_agent, &table);
+    size_t first_limit = states->collect_at;
+    int collections = 0, bytes_read = 0;
     for (int round = 0; round < 2; round++) {
         g_autoptr(GRand) random = g_rand_new_with_seed(3);
-        for (uint32_t reader = 0; reader < READERS; reader++) {
-            for (int entry = 0; entry < ENTRIES; entry++) {
-                if (g_rand_boolean(random))
-                    continue;
-                uint32_t id;
-                unsigned novelty;
-                shadow_run(&shadow, BASE + entry, 1, &id);
-                shadow_fill(&shadow, BASE + entry, 1,
-                            states_read(&states, id, &reader, 1, &novelty));
-                assert_int_equal(novelty, round == 0);
+        for (uint32_t reader = 0; reader < readers; reader++) {
+            for (uint32_t entry = 0; entry < entries; entry++) {
+                if (g_rand_boolean(random)) {
+                    shadow_act(&shadow, BASE + entry, 1, reader);
+                    bytes_read++;
+                }
             }
-            if (states_need_collecting(&states)) {
-                states_collect(&states, &shadow);
-                assert_true(g_hash_table_size(states.known) <= ENTRIES + 1);
+            if (states_need_collecting(states)) {
+                shadow_settle(&shadow);
+                states_collect(states, &shadow);
+                assert_true(g_hash_table_size(states->known) <= entries + 1);
                 collections++;
             }
-            assert_true(states.bytes < first_limit + first_limit / 100);
+            assert_true(states->bytes < first_limit + first_limit / 100);
         }
     }
+    shadow_settle(&shadow);
+    assert_int_equal(table.new_bytes, bytes_read / 2);
     assert_true(collections > 0);
     shadow_deinit(&shadow);
-    states_deinit(&states);
+    states_deinit(states);
 }
 
 int main(void)

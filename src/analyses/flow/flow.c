@@ -1,6 +1,5 @@
 /* The `flow` analysis: the shadow holds each byte's last writer, and a read is charged to it. */
 #include "analyses/flow/flows.h"
-#include "analyses/flow/shadow.h"
 #include "analyses/registry.h"
 
 struct flow {
@@ -10,14 +9,24 @@ struct flow {
     bool stands_by; /* because `transfer` counts the flows */
 };
 
+static uint32_t step(void *context, uint32_t writer, uint32_t action, uint32_t bytes)
+{
+    if (action & ACTION_WRITE)
+        return action_party(action);
+    if (action & ACTION_COUNTED)
+        flows_add(context, writer, action_party(action), 0, bytes);
+    return writer;
+}
+
 static struct analysis *flow_create(struct process *process,
                                     const struct analysis_settings *settings)
 {
     struct flow *flow = g_new(struct flow, 1);
     flow->base = (struct analysis){.kind = &flow_analysis, .needs = NEED_ACCESSES};
     flow->stands_by = g_strv_contains(settings->analyses, "transfer");
-    flows_init(&flow->flows, process);
-    shadow_init(&flow->shadow, flows_unknown_writer(&flow->flows));
+    flows_init(&flow->flows, process, &flow->base.error);
+    shadow_init(&flow->shadow, SHADOW_PATTERNS, flows_unknown_writer(&flow->flows), step,
+                &flow->flows);
     return &flow->base;
 }
 
@@ -29,47 +38,12 @@ static void flow_destroy(struct analysis *analysis)
     g_free(flow);
 }
 
-__attribute__((noinline)) static void read_runs(struct shadow *shadow, struct tally *bytes,
-                                                uint64_t address, uint32_t size, uint32_t reader)
-{
-    for (uint32_t run, writer; size; address += run, size -= run) {
-        run = shadow_run(shadow, address, size, &writer);
-        *tally_at(bytes, flows_key(writer, reader, 0)) += run;
-    }
-}
-
-HOT_LOOP static void follow_accesses(struct flow *flow, const struct batch *batch)
-{
-    struct batch_parties parties = flows_batch_parties(&flow->flows, batch);
-    struct tally *bytes = &flow->flows.bytes[parties.by_use];
-    /* Copies, which the compiler knows that no store to a cell changes. */
-    const struct shadow tables = flow->shadow;
-    const struct batch accesses = *batch;
-    for (size_t i = 0; i < accesses.access_count; i++) {
-        uint64_t address = accesses.address[i];
-        uint32_t size = shape_size(accesses.shape[i]);
-        struct shadow_spot spot;
-        if (shape_is_write(accesses.shape[i])) {
-            if (!shadow_locate(&tables, address, size, &spot) ||
-                !shadow_spot_store(&spot, parties.writers[i]))
-                shadow_fill(&flow->shadow, address, size, parties.writers[i]);
-        } else if (accesses.counting) {
-            if (shadow_locate(&tables, address, size, &spot) &&
-                shadow_spot_holds(&spot, *spot.first))
-                *tally_at(bytes, flows_key(*spot.first, parties.readers[i], 0)) += size;
-            else
-                read_runs(&flow->shadow, bytes, address, size, parties.readers[i]);
-        }
-    }
-}
-
 static void flow_consume(struct analysis *analysis, struct batch *batch)
 {
     struct flow *flow = (struct flow *)analysis;
-    if (flow->stands_by || batch->moves_nothing)
-        return;
-    follow_accesses(flow, batch);
-    shadow_tidy(&flow->shadow, batch->access_count);
+    if (!flow->stands_by && !batch->moves_nothing)
+        shadow_follow(&flow->shadow, batch, flows_batch_parties(&flow->flows, batch), 0,
+                      batch->access_count);
 }
 
 static void flow_change(struct analysis *analysis, const struct change *change)
@@ -80,12 +54,16 @@ static void flow_change(struct analysis *analysis, const struct change *change)
 
 static void flow_save_part(struct analysis *analysis, struct profile_writer *writer, int64_t part)
 {
-    flows_save(&((struct flow *)analysis)->flows, writer, part);
+    struct flow *flow = (struct flow *)analysis;
+    shadow_settle(&flow->shadow);
+    flows_save(&flow->flows, writer, part);
 }
 
 static void flow_zero(struct analysis *analysis)
 {
-    flows_zero(&((struct flow *)analysis)->flows);
+    struct flow *flow = (struct flow *)analysis;
+    shadow_settle(&flow->shadow);
+    flows_zero(&flow->flows);
 }
 
 const struct analysis_kind flow_analysis = {

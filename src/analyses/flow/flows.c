@@ -13,42 +13,58 @@ struct flow_row {
     uint8_t novelty;
 };
 
-void flows_init(struct flows *flows, struct process *process)
+void flows_init(struct flows *flows, struct process *process, GError **error)
 {
-    flows->process = process;
-    flows->parties = g_array_new(false, false, sizeof(struct party));
-    tally_init(&flows->listed);
-    tally_init(&flows->bytes[false]);
-    tally_init(&flows->bytes[true]);
+    *flows = (struct flows){
+        .process = process, .error = error, .listed = g_array_new(false, false, sizeof(uint64_t))};
+    tally_init(&flows->listed_parties);
+    tally_init(&flows->bytes);
 }
 
 void flows_deinit(struct flows *flows)
 {
-    g_array_unref(flows->parties);
-    tally_deinit(&flows->listed);
-    tally_deinit(&flows->bytes[false]);
-    tally_deinit(&flows->bytes[true]);
+    g_array_unref(flows->listed);
+    tally_deinit(&flows->listed_parties);
+    tally_deinit(&flows->bytes);
 }
 
-HOT_INLINE uint32_t listed_party(struct flows *flows, uint32_t id, uint32_t thread)
+COLD static uint32_t list_party(struct flows *flows, uint64_t key)
 {
-    uint64_t *party = tally_at(&flows->listed, tally_pair(thread + 1, id));
-    if (!*party) {
-        *party = PARTY_LISTED | flows->parties->len;
-        g_array_append_vals(flows->parties, &(struct party){id, thread}, 1);
-    }
-    return *party;
+    if (flows->listed->len < PARTY_LISTED)
+        return PARTY_LISTED | (g_array_append_val(flows->listed, key)->len - 1);
+    if (!*flows->error)
+        (void)fail(flows->error,
+                   "flows cannot tell more than %u pairs of a line and a thread apart; record "
+                   "fewer threads, or without the flow analysis",
+                   PARTY_LISTED);
+    return PARTY_LISTED;
 }
 
-uint32_t flows_party(struct flows *flows, uint32_t id, uint32_t thread)
+HOT_INLINE uint32_t listed_party(struct flows *flows, uint32_t first_party, uint32_t thread)
 {
-    return thread == 1 ? id : listed_party(flows, id, thread);
+    uint64_t key = tally_pair(thread + 1, first_party);
+    uint64_t *party = tally_at(&flows->listed_parties, key);
+    return *party ?: (*party = list_party(flows, key));
+}
+
+uint32_t flows_party(struct flows *flows, uint32_t actor, uint32_t thread)
+{
+    return thread == 1 ? actor : listed_party(flows, actor, thread);
 }
 
 struct party flows_party_of(const struct flows *flows, uint32_t party)
 {
-    return party & PARTY_LISTED ? g_array_index(flows->parties, struct party, party - PARTY_LISTED)
-                                : (struct party){party, 1};
+    uint32_t thread = 1;
+    if (party & PARTY_LISTED) {
+        uint64_t key = g_array_index(flows->listed, uint64_t, party - PARTY_LISTED);
+        thread = (key >> 32) - 1;
+        party = (uint32_t)key;
+    }
+    if (!(party & PARTY_USE))
+        return (struct party){party, thread, 0};
+    const struct data_use *use =
+        &g_array_index(flows->process->uses, struct data_use, party - PARTY_USE);
+    return (struct party){use->actor, thread, use->object};
 }
 
 uint32_t flows_unknown_writer(struct flows *flows)
@@ -57,31 +73,39 @@ uint32_t flows_unknown_writer(struct flows *flows)
                        0);
 }
 
-struct batch_parties flows_batch_parties(struct flows *flows, const struct batch *batch)
+/* Writers are actors, and readers are uses. The fixed step lets the compiler use vectors. */
+HOT_LOOP static void choose_uses(uint32_t *restrict parties, const struct batch *batch)
 {
-    struct batch_parties parties = {batch->actor, batch->use ?: batch->actor, batch->use};
-    if (batch->thread == 1)
-        return parties;
-    const uint32_t *ids[] = {parties.readers, parties.writers};
-    for (uint32_t i = 0; i < batch->access_count; i++)
-        flows->batch_parties[i] =
-            listed_party(flows, ids[shape_is_write(batch->shape[i])][i], batch->thread);
-    parties.writers = parties.readers = flows->batch_parties;
-    return parties;
+    const uint32_t *actors = batch->actor, *uses = batch->use;
+    const uint16_t *shapes = batch->shape;
+    size_t count = (batch->access_count + BATCH_SLACK - 1) & -BATCH_SLACK;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t actor = actors[i], use = uses[i] | PARTY_USE;
+        parties[i] = shape_is_write(shapes[i]) ? actor : use;
+    }
 }
 
-static struct flow_row row_of(const struct flows *flows, const struct tally_entry *entry,
-                              bool by_use)
+const uint32_t *flows_batch_parties(struct flows *flows, const struct batch *batch)
 {
-    struct party writer = flows_party_of(flows, (entry->key >> 32) % (1U << PARTY_BITS));
+    const uint32_t *parties = batch->use ? flows->batch_parties : batch->actor;
+    if (batch->use)
+        choose_uses(flows->batch_parties, batch);
+    if (batch->thread == 1)
+        return parties;
+    for (size_t i = 0, count = batch->access_count; i < count; i++)
+        flows->batch_parties[i] = listed_party(flows, parties[i], batch->thread);
+    return flows->batch_parties;
+}
+
+static struct flow_row row_of(const struct flows *flows, const struct tally_entry *entry)
+{
+    struct party writer = flows_party_of(flows, action_party(entry->key >> 32));
     struct party reader = flows_party_of(flows, (uint32_t)entry->key);
-    struct data_use use = {.actor = reader.id};
-    if (by_use)
-        use = g_array_index(flows->process->uses, struct data_use, reader.id);
     return (struct flow_row){
-        {actor_place(writer.id), actor_place(use.actor), writer.thread, reader.thread, use.object},
+        {actor_place(writer.actor), actor_place(reader.actor), writer.thread, reader.thread,
+         reader.object},
         .bytes = entry->value,
-        .is_local = actor_is_local(writer.id) && actor_is_local(use.actor),
+        .is_local = actor_is_local(writer.actor) && actor_is_local(reader.actor),
         .novelty = entry->key >> (32 + PARTY_BITS),
     };
 }
@@ -124,12 +148,10 @@ static const struct flow_row *save_pair(const struct flow_row *row, const struct
 
 void flows_save(struct flows *flows, struct profile_writer *writer, int64_t part)
 {
-    g_autofree struct flow_row *rows =
-        g_new(struct flow_row, flows->bytes[false].count + flows->bytes[true].count + 1);
+    g_autofree struct flow_row *rows = g_new(struct flow_row, flows->bytes.count + 1);
     size_t count = 0;
-    for (int by_use = 0; by_use < 2; by_use++)
-        for (struct tally_entry *entry = NULL; (entry = tally_next(&flows->bytes[by_use], entry));)
-            rows[count++] = row_of(flows, entry, by_use);
+    for (struct tally_entry *entry = NULL; (entry = tally_next(&flows->bytes, entry));)
+        rows[count++] = row_of(flows, entry);
     qsort(rows, count, sizeof *rows, compare_rows);
     for (const struct flow_row *row = rows; row < rows + count;)
         row = save_pair(row, rows + count, writer, part);
@@ -137,6 +159,5 @@ void flows_save(struct flows *flows, struct profile_writer *writer, int64_t part
 
 void flows_zero(struct flows *flows)
 {
-    tally_clear(&flows->bytes[false]);
-    tally_clear(&flows->bytes[true]);
+    tally_clear(&flows->bytes);
 }

@@ -1,14 +1,14 @@
 /* The counts of bytes between writers and readers, and the tables that they are saved to.
  *
- * Each end is a party: an actor or a use of data, together with a thread, in one number. In thread
- * 1 that is just the id of the actor or use, so a program with one thread needs no lookups. */
+ * Each end is a party: an actor or a use of data, together with a thread, in one number. An actor
+ * in thread 1 is its own party, so a program with one thread needs no lookups. */
 #pragma once
 
-#include "base/tally.h"
-#include "engine/analysis.h"
+#include "analyses/flow/shadow.h"
 
-#define PARTY_BITS 29
+#define PARTY_BITS VALUE_BITS
 #define PARTY_LISTED (UINT32_C(1) << (PARTY_BITS - 1))
+#define PARTY_USE (PARTY_LISTED / 2)
 
 /* Who had not read a byte since it was written. Only `transfer` tells. */
 enum novelty {
@@ -18,38 +18,42 @@ enum novelty {
 };
 
 struct party {
-    uint32_t id;
+    uint32_t actor;
     uint32_t thread; /* 0 for the writer of bytes that nobody wrote */
+    uint32_t object; /* or 0 */
 };
 
 struct flows {
     struct process *process;
-    GArray *parties;       /* struct party, by what a party has besides PARTY_LISTED */
-    struct tally listed;   /* thread and id to party */
-    struct tally bytes[2]; /* by flows_key(); the second has the readers that are uses */
-    uint32_t batch_parties[BATCH_CAPACITY];
+    GError **error;
+    GArray *listed; /* uint64_t: a thread, plus 1, and the party that it has in thread 1 */
+    struct tally listed_parties; /* by those */
+    struct tally bytes;          /* by novelty, writer and reader */
+    uint32_t batch_parties[BATCH_CAPACITY + BATCH_SLACK];
 };
 
-/* Who made each access of a batch. Only the array for its direction has an access's party. */
-struct batch_parties {
-    const uint32_t *writers, *readers;
-    bool by_use;
-};
-
-HOT_INLINE uint64_t flows_key(uint32_t writer, uint32_t reader, unsigned novelty)
-{
-    return tally_pair(novelty << PARTY_BITS | writer, reader);
-}
-
-void flows_init(struct flows *flows, struct process *process);
+/* `error` is set if there are ever too many parties. */
+void flows_init(struct flows *flows, struct process *process, GError **error);
 void flows_deinit(struct flows *flows);
 
-uint32_t flows_party(struct flows *flows, uint32_t id, uint32_t thread);
+uint32_t flows_party(struct flows *flows, uint32_t actor, uint32_t thread);
 struct party flows_party_of(const struct flows *flows, uint32_t party);
 /* The writer of bytes that are in no known mapping. */
 uint32_t flows_unknown_writer(struct flows *flows);
-/* The result is valid until the next call. */
-struct batch_parties flows_batch_parties(struct flows *flows, const struct batch *batch);
+/* The party of each access; valid until the next call. */
+const uint32_t *flows_batch_parties(struct flows *flows, const struct batch *batch);
+
+/* A shadow's agent has its party in the low bits. */
+static inline uint32_t action_party(uint32_t action)
+{
+    return action % (1U << PARTY_BITS);
+}
+
+static inline void flows_add(struct flows *flows, uint32_t writer, uint32_t reader,
+                             unsigned novelty, uint32_t bytes)
+{
+    *tally_at(&flows->bytes, tally_pair(novelty << PARTY_BITS | writer, reader)) += bytes;
+}
 
 void flows_save(struct flows *flows, struct profile_writer *writer, int64_t part);
 void flows_zero(struct flows *flows);

@@ -34,7 +34,7 @@ void routines_deinit(struct routines *routines)
     tally_deinit(&routines->by_exit);
 }
 
-const uint8_t *routines_of_sites(struct routines *routines)
+static const uint8_t *sites_that_move(struct routines *routines)
 {
     const struct code *code = &routines->process->code;
     guint known = routines->by_site->len;
@@ -45,9 +45,20 @@ const uint8_t *routines_of_sites(struct routines *routines)
         const struct site *site = code_site(code, id), *before = site - 1;
         if ((site->form.flags & ACCESS_STRING) && site->instruction == before->instruction &&
             ((site->form.flags ^ before->form.flags) & ACCESS_WRITE))
-            by_site[id] = by_site[id - 1] = ROUTINE_COPY;
+            by_site[id] = by_site[id - 1] = true;
     }
     return by_site;
+}
+
+void routines_mark_moves(struct routines *routines, const struct batch *batch, uint32_t *agents,
+                         uint32_t flag)
+{
+    const uint8_t *moves = sites_that_move(routines);
+    const uint32_t *sites = batch->site;
+#pragma GCC unroll 8
+    for (size_t i = 0, count = batch->access_count; i < count; i++)
+        if (__builtin_expect(moves[sites[i]], 0))
+            agents[i] |= flag;
 }
 
 static enum routine routine_named(const char *name)

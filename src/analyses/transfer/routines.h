@@ -30,7 +30,7 @@ struct routines {
     struct process *process;
     GArray *by_function;  /* a byte each: enum routine plus 1, or 0 if not yet known */
     struct tally by_exit; /* the same, for calls to functions without names */
-    GArray *by_site;      /* ROUTINE_COPY for the operands of a `rep movs` */
+    GArray *by_site;      /* a byte each: whether it is an operand of a `rep movs` */
     GArray *stacks;
     struct routine_stack *current;
 };
@@ -38,8 +38,9 @@ struct routines {
 void routines_init(struct routines *routines, struct process *process);
 void routines_deinit(struct routines *routines);
 
-/* The routine of each site; valid until the next call. */
-const uint8_t *routines_of_sites(struct routines *routines);
+/* Adds `flag` to the agent of each access that a `rep movs` made. */
+void routines_mark_moves(struct routines *routines, const struct batch *batch, uint32_t *agents,
+                         uint32_t flag);
 
 /* The first of the marks up to `end` that is a release, or that routines_follow() must see before
  * the accesses after it. Follows those before it. */

@@ -63,7 +63,7 @@ static uint32_t take_index(struct states *states)
         g_array_set_size(free, free->len - 1);
         return index;
     }
-    if (states->by_index->len >> (STATE_BITS - 1))
+    if (states->by_index->len >> (VALUE_BITS - 1))
         g_error("the transfer analysis has met more than %u sets of readers",
                 states->by_index->len);
     g_ptr_array_add(states->by_index, NULL);
@@ -170,23 +170,15 @@ uint32_t states_read(struct states *states, uint32_t id, const uint32_t *readers
     return intern_draft(states)->id;
 }
 
-struct marking {
-    uint8_t *is_held; /* by index */
-    size_t runs;
-};
-
-static void mark(void *context, uint64_t address, uint32_t size, uint32_t id)
+static void hold(void *is_held, uint32_t id)
 {
-    struct marking *marking = context;
-    marking->is_held[id >> 1] = true;
-    marking->runs++;
+    ((uint8_t *)is_held)[id >> 1] = true;
 }
 
 void states_collect(struct states *states, struct shadow *shadow)
 {
     g_autofree uint8_t *is_held = g_malloc0(states->by_index->len);
-    struct marking marking = {is_held, 0};
-    shadow_visit(shadow, 0, ADDRESS_LIMIT, mark, &marking);
+    size_t pages = shadow_collect(shadow, hold, is_held);
     for (uint32_t index = 1; index < states->by_index->len; index++) {
         struct state *state = states->by_index->pdata[index];
         if (!state || is_held[index] || state->is_pinned)
@@ -197,5 +189,5 @@ void states_collect(struct states *states, struct shadow *shadow)
         g_array_append_val(states->free_indices, index);
     }
     /* The next collection waits until making garbage has taken about as long as it will. */
-    states->collect_at = states->bytes + MAX(LEAST_GARBAGE, states->bytes / 2 + marking.runs);
+    states->collect_at = states->bytes + MAX(LEAST_GARBAGE, states->bytes / 2 + pages * PAGE_CELLS);
 }

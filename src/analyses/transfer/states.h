@@ -6,8 +6,6 @@
 
 #include "analyses/flow/shadow.h"
 
-#define STATE_BITS 28
-
 struct state {
     uint32_t id;
     uint32_t hash;
@@ -53,5 +51,6 @@ static inline bool states_need_collecting(const struct states *states)
     return states->bytes > states->collect_at;
 }
 
-/* Frees the states that the shadow does not hold. Their ids will be used again. */
+/* Frees the states that the shadow, which is settled, does not hold. Their ids will be used again.
+ */
 void states_collect(struct states *states, struct shadow *shadow);

@@ -1,8 +1,15 @@
 #include "analyses/transfer/steps.h"
 
-#define MEMO_BYTES (sizeof(struct step) << MEMO_BITS)
+#define STEP_BITS 16
+#define STEP_BYTES (sizeof(struct step) << STEP_BITS)
 
-G_STATIC_ASSERT(ACTION_BY_USE >> ACTION_BITS == 0);
+G_STATIC_ASSERT(AGENT_SPECIAL >> AGENT_BITS == 0);
+
+struct step {
+    uint64_t key;  /* the state above the action; 0 if free */
+    uint32_t next; /* the state, above which is a read's enum novelty */
+    uint32_t bytes;
+};
 
 struct place_readers {
     uint32_t function, host;
@@ -14,11 +21,11 @@ struct action {
     enum routine routine;
 };
 
-void steps_init(struct steps *steps, struct process *process)
+void steps_init(struct steps *steps, struct process *process, GError **error)
 {
-    steps->memo = pages_allocate(MEMO_BYTES, true);
+    steps->memo = pages_allocate(STEP_BYTES, true);
     steps->readers_of_places = g_array_new(false, true, sizeof(struct place_readers));
-    flows_init(&steps->flows, process);
+    flows_init(&steps->flows, process, error);
     states_init(&steps->states);
     waste_init(&steps->waste);
     tally_init(&steps->readers);
@@ -26,7 +33,7 @@ void steps_init(struct steps *steps, struct process *process)
 
 void steps_deinit(struct steps *steps)
 {
-    pages_free(steps->memo, MEMO_BYTES);
+    pages_free(steps->memo, STEP_BYTES);
     g_array_unref(steps->readers_of_places);
     flows_deinit(&steps->flows);
     states_deinit(&steps->states);
@@ -36,13 +43,11 @@ void steps_deinit(struct steps *steps)
 
 static struct action action_of(const struct steps *steps, uint64_t key)
 {
-    uint32_t id = key % (1U << PARTY_BITS);
+    uint32_t id = action_party(key);
     struct party party = flows_party_of(&steps->flows, id);
-    if (key & ACTION_BY_USE)
-        party.id = g_array_index(steps->flows.process->uses, struct data_use, party.id).actor;
     /* What a routine does in its own frame is not its work. */
-    enum routine routine = actor_is_local(party.id) ? ROUTINE_NONE : (key >> ACTION_ROUTINE) % 4;
-    return (struct action){key >> ACTION_BITS, id, party.id, party.thread, routine};
+    enum routine routine = actor_is_local(party.actor) ? ROUTINE_NONE : (key >> AGENT_ROUTINE) % 4;
+    return (struct action){key >> 32, id, party.actor, party.thread, routine};
 }
 
 static uint32_t reader_number(struct steps *steps, enum novelty kind, uint32_t id)
@@ -75,7 +80,7 @@ static uint32_t next_state(struct steps *steps, uint64_t key)
         return states_written(
             &steps->states, action.party,
             key & ACTION_COUNTED ? waste_write(&steps->waste, action.actor, action.routine) : 0);
-    if (key & ACTION_FREE) {
+    if (key & AGENT_SPECIAL) {
         /* An allocator keeps its lists in free blocks, and may yet read them. */
         const struct state *state = states_get(&steps->states, action.state);
         return waste_routine(&steps->waste, state->write) == ROUTINE_ALLOCATOR
@@ -89,7 +94,7 @@ static uint32_t next_state(struct steps *steps, uint64_t key)
     unsigned novelty;
     uint32_t next =
         states_read(&steps->states, action.state, readers, G_N_ELEMENTS(readers), &novelty);
-    return next | novelty << STATE_BITS;
+    return next | novelty << VALUE_BITS;
 }
 
 static void settle_read(struct steps *steps, const struct step *step, const struct action *action)
@@ -102,11 +107,10 @@ static void settle_read(struct steps *steps, const struct step *step, const stru
                   step->bytes);
     if (!(step->key & ACTION_COUNTED))
         return;
-    *tally_at(&steps->flows.bytes[(step->key & ACTION_BY_USE) != 0],
-              flows_key(state->writer, action->party, step->next >> STATE_BITS)) += step->bytes;
+    flows_add(&steps->flows, state->writer, action->party, step->next >> VALUE_BITS, step->bytes);
     if (is_copy)
         waste_add(waste, waste_write(waste, action->actor, ROUTINE_COPY), FATE_SOURCE,
-                  flows_party_of(&steps->flows, state->writer).id, step->bytes);
+                  flows_party_of(&steps->flows, state->writer).actor, step->bytes);
 }
 
 static void settle_write(struct steps *steps, const struct step *step, const struct action *action)
@@ -114,7 +118,7 @@ static void settle_write(struct steps *steps, const struct step *step, const str
     struct waste *waste = &steps->waste;
     uint32_t old = action->state ? states_get(&steps->states, action->state)->write : 0;
     uint32_t write = states_get(&steps->states, step->next)->write;
-    bool is_again = step->key & ACTION_AGAIN;
+    bool is_again = step->key & AGENT_SPECIAL;
     bool replaces_copy = is_again && old && waste_routine(waste, old) == ROUTINE_COPY;
     if (old)
         waste_add(waste, old, is_again ? FATE_OVERLAPPED : FATE_OVERWRITTEN, action->actor,
@@ -132,24 +136,36 @@ static void settle(struct steps *steps, const struct step *step)
     struct action action = action_of(steps, step->key);
     if (step->key & ACTION_WRITE)
         settle_write(steps, step, &action);
-    else if (!(step->key & ACTION_FREE))
+    else if (!(step->key & AGENT_SPECIAL))
         settle_read(steps, step, &action);
     else if (step->next != action.state)
         waste_add(&steps->waste, states_get(&steps->states, action.state)->write, FATE_FREED,
                   action.actor, step->bytes);
 }
 
-uint32_t steps_take_slowly(struct steps *steps, struct step *step, uint64_t key, uint32_t size)
+uint32_t steps_take(void *context, uint32_t state, uint32_t action, uint32_t bytes)
 {
-    if (step->key)
-        settle(steps, step);
-    *step = (struct step){key, next_state(steps, key), size};
-    return step->next % (1U << STATE_BITS);
+    struct steps *steps = context;
+    /* To a write or a free, all bytes that have been read are alike. */
+    if (!(state & STATE_UNREAD) && (action & (ACTION_WRITE | AGENT_SPECIAL))) {
+        if (!(action & ACTION_WRITE))
+            return state;
+        state = 0;
+    }
+    uint64_t key = tally_pair(state, action);
+    struct step *step = &steps->memo[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - STEP_BITS)];
+    if (step->key != key || step->bytes > UINT32_MAX - bytes) {
+        if (step->key)
+            settle(steps, step);
+        *step = (struct step){key, next_state(steps, key), 0};
+    }
+    step->bytes += bytes;
+    return step->next % (1U << VALUE_BITS);
 }
 
 void steps_settle(struct steps *steps)
 {
-    for (struct step *step = steps->memo; step < steps->memo + (1U << MEMO_BITS); step++) {
+    for (struct step *step = steps->memo; step < steps->memo + (1U << STEP_BITS); step++) {
         if (step->key) {
             settle(steps, step);
             step->key = 0;

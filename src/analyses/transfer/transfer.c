@@ -5,24 +5,19 @@
 #include "analyses/registry.h"
 #include "analyses/transfer/steps.h"
 
+#include <string.h>
+
 struct transfer {
     struct analysis base;
     struct shadow shadow;
     struct routines routines;
     struct steps steps;
-};
-
-/* What the accesses of one batch have in common. */
-struct pass {
-    const struct batch *batch;
-    struct batch_parties parties;
-    const uint8_t *routines_of_sites;
-    uint64_t read, write; /* actions, less the party and the routine */
+    uint32_t agents[BATCH_CAPACITY + BATCH_SLACK];
 };
 
 /* Bytes that are about to go, and why. */
 struct ending {
-    struct transfer *transfer;
+    struct steps *steps;
     enum fate fate;
     uint32_t actor;
 };
@@ -30,14 +25,15 @@ struct ending {
 static struct analysis *transfer_create(struct process *process,
                                         const struct analysis_settings *settings)
 {
-    struct transfer *transfer = g_new(struct transfer, 1);
+    struct transfer *transfer = g_new0(struct transfer, 1);
     transfer->base = (struct analysis){.kind = &transfer_analysis,
                                        .needs = NEED_ACCESSES | NEED_CALLS | NEED_HEAP};
     struct steps *steps = &transfer->steps;
-    steps_init(steps, process);
+    steps_init(steps, process, &transfer->base.error);
     routines_init(&transfer->routines, process);
-    shadow_init(&transfer->shadow,
-                states_origin(&steps->states, flows_unknown_writer(&steps->flows)));
+    shadow_init(&transfer->shadow, SHADOW_PATTERNS,
+                states_origin(&steps->states, flows_unknown_writer(&steps->flows)), steps_take,
+                steps);
     return &transfer->base;
 }
 
@@ -50,129 +46,101 @@ static void transfer_destroy(struct analysis *analysis)
     g_free(transfer);
 }
 
-__attribute__((noinline)) static void act_on_runs(struct transfer *transfer, uint64_t address,
-                                                  uint32_t size, uint64_t action)
+static void settle(struct transfer *transfer)
 {
-    struct steps *steps = &transfer->steps;
-    uint32_t next = 0;
-    for (uint32_t done = 0, run, state; done < size; done += run) {
-        run = shadow_run(&transfer->shadow, address + done, size - done, &state);
-        bool matters = !(action & ACTION_WRITE) || (state & STATE_UNREAD);
-        next = steps_take(steps, steps->memo, matters ? state : 0, action, run);
-        if (!(action & ACTION_WRITE) && next != state)
-            shadow_fill(&transfer->shadow, address + done, run, next);
-    }
-    if (action & ACTION_WRITE)
-        shadow_fill(&transfer->shadow, address, size, next);
+    shadow_settle(&transfer->shadow);
+    steps_settle(&transfer->steps);
 }
 
-/* `tables` and `memo` are the transfer's, in copies that no store to a cell can change. */
-HOT_INLINE void act(struct transfer *transfer, const struct shadow *tables, struct step *memo,
-                    uint64_t address, uint32_t size, uint64_t action, bool is_write)
+/* Accesses are given their agents well ahead of being made, so that they are made in long runs. */
+struct pass {
+    struct transfer *transfer;
+    const struct batch *batch;
+    size_t made;
+};
+
+static void make_accesses(struct pass *pass, size_t end)
 {
-    struct shadow_spot spot;
-    if (shadow_locate(tables, address, size, &spot)) {
-        uint32_t state = *spot.first;
-        /* A write cares only for bytes that have not been read. */
-        uint32_t relevant = is_write && !(state & STATE_UNREAD) ? STATE_UNREAD : UINT32_MAX;
-        state &= relevant;
-        if (shadow_is_zero(((*spot.group & relevant) ^ state) & *spot.lanes)) {
-            uint32_t next = steps_take(&transfer->steps, memo, state, action, size);
-            if (!shadow_spot_store(&spot, next))
-                shadow_fill(&transfer->shadow, address, size, next);
+    if (!pass->batch->moves_nothing)
+        shadow_follow(&pass->transfer->shadow, pass->batch, pass->transfer->agents, pass->made,
+                      end);
+    pass->made = end;
+}
+
+/* Marks what a write of a copy or fill has in common with the earlier ones of the same call. */
+static void note_overlap(struct pass *pass, size_t index)
+{
+    struct transfer *transfer = pass->transfer;
+    uint64_t address = pass->batch->address[index];
+    uint32_t size = shape_size(pass->batch->shape[index]);
+    bool is_again;
+    uint32_t piece = routines_write(&transfer->routines, address, size, &is_again);
+    if (piece == size) {
+        transfer->agents[index] |= is_again ? AGENT_SPECIAL : 0;
+        return;
+    }
+    make_accesses(pass, index);
+    pass->made++;
+    uint32_t action =
+        transfer->agents[index] | ACTION_WRITE | (pass->batch->counting ? ACTION_COUNTED : 0);
+    for (;; piece = routines_write(&transfer->routines, address, size, &is_again)) {
+        shadow_act(&transfer->shadow, address, piece, action | (is_again ? AGENT_SPECIAL : 0));
+        address += piece;
+        size -= piece;
+        if (!size)
             return;
-        }
-    }
-    act_on_runs(transfer, address, size, action);
-}
-
-HOT_INLINE void follow(struct transfer *transfer, const struct pass *shared, size_t first,
-                       size_t end, enum routine routine, bool is_bulk)
-{
-    const struct shadow tables = transfer->shadow;
-    const struct batch batch = *shared->batch;
-    const struct pass pass = *shared;
-    struct step *memo = transfer->steps.memo;
-    for (size_t i = first; i < end; i++) {
-        uint64_t address = batch.address[i];
-        uint32_t size = shape_size(batch.shape[i]);
-        uint64_t action = (uint64_t)(routine | pass.routines_of_sites[batch.site[i]])
-                          << ACTION_ROUTINE;
-        if (!shape_is_write(batch.shape[i])) {
-            action |= pass.read | pass.parties.readers[i];
-            act(transfer, &tables, memo, address, size, action, false);
-            continue;
-        }
-        action |= pass.write | pass.parties.writers[i];
-        if (!is_bulk || actor_is_local(batch.actor[i])) {
-            act(transfer, &tables, memo, address, size, action, true);
-            continue;
-        }
-        for (uint32_t piece; size; address += piece, size -= piece) {
-            bool is_again;
-            piece = routines_write(&transfer->routines, address, size, &is_again);
-            act(transfer, &tables, memo, address, piece, action | (is_again ? ACTION_AGAIN : 0),
-                true);
-        }
     }
 }
 
-HOT_LOOP static void follow_accesses(struct transfer *transfer, const struct pass *pass,
-                                     size_t first, size_t end)
+static void note_routine(struct pass *pass, size_t first, size_t end)
 {
-    enum routine routine = routines_current(&transfer->routines);
-    if (routine == ROUTINE_COPY || routine == ROUTINE_FILL)
-        follow(transfer, pass, first, end, routine, true);
-    else
-        follow(transfer, pass, first, end, routine, false);
-}
-
-static void free_run(void *context, uint64_t address, uint32_t size, uint32_t state)
-{
-    struct ending *ending = context;
-    struct steps *steps = &ending->transfer->steps;
-    if (state & STATE_UNREAD)
-        shadow_fill(&ending->transfer->shadow, address, size,
-                    steps_take(steps, steps->memo, state, ACTION_FREE | ending->actor, size));
+    enum routine routine = routines_current(&pass->transfer->routines);
+    const struct batch *batch = pass->batch;
+    for (size_t i = first; routine != ROUTINE_NONE && i < end; i++) {
+        pass->transfer->agents[i] |= routine << AGENT_ROUTINE;
+        if (routine != ROUTINE_ALLOCATOR && shape_is_write(batch->shape[i]) &&
+            !actor_is_local(batch->actor[i]) && !batch->moves_nothing)
+            note_overlap(pass, i);
+    }
 }
 
 static void transfer_consume(struct analysis *analysis, struct batch *batch)
 {
     struct transfer *transfer = (struct transfer *)analysis;
-    struct pass pass = {
-        .batch = batch,
-        .parties = flows_batch_parties(&transfer->steps.flows, batch),
-        .routines_of_sites = routines_of_sites(&transfer->routines),
-        .read = (batch->counting ? ACTION_COUNTED : 0) | (batch->use ? ACTION_BY_USE : 0),
-        .write = (batch->counting ? ACTION_COUNTED : 0) | ACTION_WRITE,
-    };
+    memcpy(transfer->agents, flows_batch_parties(&transfer->steps.flows, batch),
+           batch->access_count * sizeof *transfer->agents);
+    routines_mark_moves(&transfer->routines, batch, transfer->agents,
+                        ROUTINE_COPY << AGENT_ROUTINE);
+
+    struct pass pass = {transfer, batch, 0};
     const struct mark *mark = batch->marks, *last = batch->marks + batch->mark_count;
     for (size_t first = 0, end;; first = end, mark++) {
         mark = routines_skip(&transfer->routines, mark, last);
         end = mark < last ? mark->accesses : batch->access_count;
-        if (first < end && !batch->moves_nothing)
-            follow_accesses(transfer, &pass, first, end);
+        note_routine(&pass, first, end);
         if (mark == last)
             break;
-        if (mark->kind == MARK_RELEASE)
-            shadow_visit(&transfer->shadow, mark->address, mark->size, free_run,
-                         &(struct ending){transfer, FATE_FREED, mark->actor});
+        if (mark->kind == MARK_RELEASE) {
+            make_accesses(&pass, end);
+            shadow_act_where_changed(&transfer->shadow, mark->address, mark->size,
+                                     mark->actor | AGENT_SPECIAL | ACTION_COUNTED);
+        }
         routines_follow(&transfer->routines, mark);
     }
-    shadow_tidy(&transfer->shadow, batch->access_count);
+    make_accesses(&pass, batch->access_count);
+
     if (states_need_collecting(&transfer->steps.states)) {
-        steps_settle(&transfer->steps);
+        settle(transfer);
         states_collect(&transfer->steps.states, &transfer->shadow);
     }
 }
 
-static void end_run(void *context, uint64_t address, uint32_t size, uint32_t state)
+static void end_bytes(void *context, uint32_t state, uint32_t bytes)
 {
     struct ending *ending = context;
-    struct steps *steps = &ending->transfer->steps;
     if (state & STATE_UNREAD)
-        waste_add(&steps->waste, states_get(&steps->states, state)->write, ending->fate,
-                  ending->actor, size);
+        waste_add(&ending->steps->waste, states_get(&ending->steps->states, state)->write,
+                  ending->fate, ending->actor, bytes);
 }
 
 static void transfer_change(struct analysis *analysis, const struct change *change)
@@ -180,8 +148,8 @@ static void transfer_change(struct analysis *analysis, const struct change *chan
     struct transfer *transfer = (struct transfer *)analysis;
     struct steps *steps = &transfer->steps;
     if (change->kind == CHANGE_MAP || change->kind == CHANGE_UNMAP || change->kind == CHANGE_MOVE)
-        shadow_visit(&transfer->shadow, change->address, change->size, end_run,
-                     &(struct ending){transfer, FATE_UNMAPPED, change->cause});
+        shadow_visit(&transfer->shadow, change->address, change->size, end_bytes,
+                     &(struct ending){steps, FATE_UNMAPPED, change->cause});
     if (change->kind == CHANGE_FORK)
         waste_disown_parts(&steps->waste);
     shadow_change(&transfer->shadow, change,
@@ -191,15 +159,15 @@ static void transfer_change(struct analysis *analysis, const struct change *chan
 static void transfer_end(struct analysis *analysis)
 {
     struct transfer *transfer = (struct transfer *)analysis;
-    shadow_visit(&transfer->shadow, 0, ADDRESS_LIMIT, end_run,
-                 &(struct ending){transfer, FATE_LEFT, 0});
+    shadow_visit(&transfer->shadow, 0, ADDRESS_LIMIT, end_bytes,
+                 &(struct ending){&transfer->steps, FATE_LEFT, 0});
 }
 
 static void transfer_save_part(struct analysis *analysis, struct profile_writer *writer,
                                int64_t part)
 {
     struct steps *steps = &((struct transfer *)analysis)->steps;
-    steps_settle(steps);
+    settle((struct transfer *)analysis);
     flows_save(&steps->flows, writer, part);
     waste_save_part(&steps->waste, writer, part);
 }
@@ -212,7 +180,7 @@ static void transfer_save_tables(struct analysis *analysis, struct profile_write
 static void transfer_zero(struct analysis *analysis)
 {
     struct steps *steps = &((struct transfer *)analysis)->steps;
-    steps_settle(steps);
+    settle((struct transfer *)analysis);
     flows_zero(&steps->flows);
     waste_zero(&steps->waste);
 }
