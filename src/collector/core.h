@@ -34,7 +34,7 @@ SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, RegWord
                        RegWord);
 Int VG_(safe_fd)(Int fd); /* moves it out of the program's reach, and closes it on exec */
 Int VG_(fcntl)(Int fd, Int command, Addr argument);
-void VG_(discard_translations)(Addr start, ULong size, const HChar *who);
+void concatenate_irsbs(IRSB *to, IRSB *from); /* renumbers the temporaries of `from->next` */
 SysRes VG_(pre_exec_check)(const HChar *path, Int *fd_ret, Bool allow_setuid);
 Int VG_(sigaction)(Int number, const vki_sigaction_toK_t *action, vki_sigaction_fromK_t *old);
 /* Acts on what the program believes, not on the kernel. */
@@ -68,6 +68,8 @@ WRAPPED(IRSB *, do_iropt_BB, IRSB *, specialiser *, precision_test *, VexRegiste
 WRAPPED(Addr, ado_treebuild_BB, IRSB *, precision_test *, VexRegisterUpdates);
 WRAPPED(struct decoded, disInstr_ARM64, IRSB *, const UChar *, Long, Addr, VexArch,
         const VexArchInfo *, const VexAbiInfo *, VexEndness, Bool);
+WRAPPED(void, vexSetAllocModeTEMP_and_clear, void);
+WRAPPED(void, vgPlain_discard_translations, Addr, ULong, const HChar *);
 WRAPPED(void, sanityCheckIRSB, const IRSB *, const HChar *, Bool, IRType);
 WRAPPED(VexTranslateResult, LibVEX_Translate, VexTranslateArgs *);
 WRAPPED(ULong, vgPlain_di_notify_mmap, Addr, Bool, Int);

@@ -7,4 +7,10 @@
 
 #include "collector/core.h"
 
-void flags_drop_dead_saves(IRSB *block);
+/* Whether the block sets the flags before it reads them. */
+bool flags_are_dead_before(const IRSB *block);
+
+/* `dead_after` is about wherever the block's last instruction leads. */
+void flags_drop_dead_saves(IRSB *block, bool dead_after);
+/* Must follow once the block has been optimised. */
+void flags_finish(IRSB *block);

@@ -1,5 +1,26 @@
 #include "collector/ir.h"
 
+int ir_first_mark(const IRSB *block)
+{
+    int index = 0;
+    while (block->stmts[index]->tag != Ist_IMark)
+        index++;
+    return index;
+}
+
+uint64_t ir_block_address(const IRSB *block)
+{
+    return block->stmts[ir_first_mark(block)]->Ist.IMark.addr;
+}
+
+int ir_count(const IRSB *block, IRStmtTag tag)
+{
+    int count = 0;
+    for (int i = 0; i < block->stmts_used; i++)
+        count += block->stmts[i]->tag == tag;
+    return count;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): expressions here are a few levels deep */
 IRExpr *ir_atom(IRSB *out, IRExpr *expression)
 {

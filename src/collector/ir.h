@@ -11,6 +11,7 @@ struct thread_words {
     /* While a hook that stores its result is running: where it returns to, and where it stores. */
     uint64_t watched_frame;
     const uint64_t *watched_result;
+    uint64_t discarded[4]; /* takes values that nothing needs */
 };
 
 /* They are in the first shadow of the guest state. */
@@ -25,6 +26,18 @@ static inline IRExpr *ir_get(int offset)
 {
     return IRExpr_Get(offset, Ity_I64);
 }
+
+/* The value of a constant word, else 0. */
+static inline uint64_t ir_constant(const IRExpr *atom)
+{
+    bool is_word = atom->tag == Iex_Const && atom->Iex.Const.con->tag == Ico_U64;
+    return is_word ? atom->Iex.Const.con->Ico.U64 : 0;
+}
+
+/* The index of the first instruction's mark, and its address. */
+int ir_first_mark(const IRSB *block);
+uint64_t ir_block_address(const IRSB *block);
+int ir_count(const IRSB *block, IRStmtTag tag);
 
 /* Appends statements that compute an expression, flat or not, and returns the atom that holds it.
  */

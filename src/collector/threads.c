@@ -120,6 +120,7 @@ static void stop_code(ThreadId thread, ULong blocks)
 {
     commit_fault(thread);
     translation_follow_channel();
+    translation_discard_hot();
 }
 
 static void deliver_signal(ThreadId thread, Int signal, Bool on_other_stack)

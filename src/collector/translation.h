@@ -4,6 +4,10 @@
 #include "collector/core.h"
 
 void translation_init(void);
-/* Makes instrumentation what the channel asks for. Not while translated code runs or is about to.
- */
+
+/* These two are not for while translated code runs, or is about to. */
+
+/* Makes instrumentation what the channel asks for. */
 void translation_follow_channel(void);
+/* Has the blocks that became hot translated again, as paths. */
+void translation_discard_hot(void);

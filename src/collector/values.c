@@ -12,14 +12,25 @@ struct value {
 
 static struct value *values; /* by temporary; Valgrind frees them after the translation */
 static IRExpr *registers[REGISTERS];
+static struct sum carried[REGISTERS]; /* what registers hold, from any block of the path */
 static const IRTypeEnv *types;
 
-void values_begin(const IRSB *block)
+static void forget_carried(void)
 {
-    types = block->tyenv;
+    arch_zero_words((uint64_t *)carried, sizeof carried / (sizeof(uint64_t)));
+}
+
+void values_begin_path(const IRTypeEnv *temporaries)
+{
+    types = temporaries;
     size_t size = types->types_used * sizeof *values;
     values = LibVEX_Alloc(size);
     arch_zero_words((uint64_t *)values, size / sizeof(uint64_t));
+    forget_carried();
+}
+
+void values_begin_block(void)
+{
     arch_zero_words((uint64_t *)registers, REGISTERS);
 }
 
@@ -110,6 +121,10 @@ static void follow_definition(IRTemp temporary, IRExpr *data)
         if (!registers[number])
             value->origin = (struct origin){.kind = ORIGIN_REGISTER, .number = number};
         registers[number] = IRExpr_RdTmp(temporary);
+        if (carried[number].root)
+            value->sum = carried[number];
+        else
+            carried[number] = (struct sum){.root = registers[number]};
     } else if (data->tag == Iex_Binop) {
         IROp op = data->Iex.Binop.op;
         IRExpr *left = data->Iex.Binop.arg1;
@@ -128,7 +143,12 @@ void values_follow(const IRStmt *statement)
         follow_definition(statement->Ist.WrTmp.tmp, statement->Ist.WrTmp.data);
     } else if (statement->tag == Ist_Put) {
         int number = arch_register_at(statement->Ist.Put.offset);
-        if (number != NO_REGISTER)
-            registers[number] = statement->Ist.Put.data;
+        if (number == NO_REGISTER)
+            return;
+        registers[number] = statement->Ist.Put.data;
+        bool is_whole = typeOfIRExpr(types, registers[number]) == Ity_I64;
+        carried[number] = is_whole ? values_sum(registers[number]) : (struct sum){0};
+    } else if (statement->tag == Ist_Dirty) {
+        forget_carried();
     }
 }

@@ -4,7 +4,8 @@
 
 #include "collector/operands.h"
 
-void values_begin(const IRSB *block);
+void values_begin_path(const IRTypeEnv *temporaries);
+void values_begin_block(void);
 void values_follow(const IRStmt *statement);
 /* The temporary holds what access number `access` of the block read. */
 void values_set_loaded(IRTemp temporary, int access);

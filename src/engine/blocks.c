@@ -4,14 +4,6 @@
 
 #define MAX_ACCESS_SIZE 4096
 
-/* The parts of an EVENT_BLOCK. */
-struct description {
-    struct block_event form;
-    const struct exit_form *exits;
-    const struct access_form *accesses;
-    const uint8_t *lengths;
-};
-
 static bool is_sound_origin(const struct origin *origin, const struct block_event *form)
 {
     return origin->kind < ORIGIN_LOAD ||
@@ -41,7 +33,8 @@ static bool is_sound(const struct description *block)
     if (!form->instructions || form->instructions > UINT8_MAX || !form->exits || !form->words ||
         form->words > RECORD_MAX_WORDS || form->result_word >= form->words ||
         (form->arguments_word && (uint64_t)form->arguments_word + HOOK_ARGUMENTS > form->words) ||
-        form->address >= ADDRESS_LIMIT)
+        form->address >= ADDRESS_LIMIT || form->onward_exit > form->exits ||
+        form->accesses >= BATCH_CAPACITY / 2)
         return false;
     for (uint32_t i = 0; i < form->accesses; i++)
         if (!is_sound_access(&block->accesses[i], form) ||
@@ -51,6 +44,53 @@ static bool is_sound(const struct description *block)
         if (!is_sound_exit(&block->exits[i], block))
             return false;
     return true;
+}
+
+bool blocks_read(const struct block_event *event, size_t size, struct description *description_ret)
+{
+    struct description *block = description_ret;
+    if (size < sizeof *event + event->exits * sizeof *block->exits +
+                   event->accesses * sizeof *block->accesses + event->instructions)
+        return false;
+    block->form = *event;
+    block->exits = (const struct exit_form *)(event + 1);
+    block->accesses = (const struct access_form *)(block->exits + event->exits);
+    block->lengths = (const uint8_t *)(block->accesses + event->accesses);
+    return is_sound(block);
+}
+
+static bool is_same_operand(struct operand one, struct operand other)
+{
+    return one.word ? other.word != 0 : !other.word && one.offset == other.offset;
+}
+
+static bool is_same_access(const struct access_form *one, const struct access_form *other)
+{
+    return is_same_operand(one->address, other->address) && one->size == other->size &&
+           one->flags == other->flags && one->instruction == other->instruction &&
+           one->base_register == other->base_register && one->displacement == other->displacement;
+}
+
+static bool is_same_exit(const struct exit_form *one, const struct exit_form *other)
+{
+    return is_same_operand(one->target, other->target) && one->kind == other->kind &&
+           one->instructions == other->instructions && one->accesses == other->accesses;
+}
+
+static bool is_same_block(const struct code *code, const struct block *block,
+                          const struct description *other)
+{
+    const struct block_event *form = &block->form;
+    bool is_same = form->instructions == other->form.instructions &&
+                   form->accesses == other->form.accesses && form->exits == other->form.exits;
+    for (uint32_t i = 0; is_same && i < form->instructions; i++)
+        is_same = code_instruction(code, block->first_instruction + i)->length == other->lengths[i];
+    for (uint32_t i = 0; is_same && i < form->accesses; i++)
+        is_same =
+            is_same_access(&code_site(code, block->first_site + i)->form, &other->accesses[i]);
+    for (uint32_t i = 0; is_same && i < form->exits; i++)
+        is_same = is_same_exit(&code_exit(code, block->first_exit + i)->form, &other->exits[i]);
+    return is_same;
 }
 
 static bool is_local(const struct process *process, struct module *module,
@@ -80,34 +120,36 @@ static void add_site(struct process *process, uint32_t block_id, const struct ac
     g_array_append_val(process->code.sites, site);
 }
 
-uint32_t blocks_add(struct process *process, struct module *module, const struct block_event *event,
-                    size_t size)
+uint32_t blocks_intern(struct process *process, struct tally *latest, struct module *module,
+                       const struct description *description)
 {
-    struct description description = {.form = *event,
-                                      .exits = (const struct exit_form *)(event + 1)};
-    if (size < sizeof *event + event->exits * sizeof *description.exits +
-                   event->accesses * sizeof *description.accesses + event->instructions)
-        return 0;
-    description.accesses = (const struct access_form *)(description.exits + event->exits);
-    description.lengths = (const uint8_t *)(description.accesses + event->accesses);
-    if (!is_sound(&description))
-        return 0;
-
+    const struct block_event *event = &description->form;
     struct code *code = &process->code;
-    uint32_t id = code->blocks->len;
-    struct block block = {module, code->instructions->len, code->sites->len, *event};
+    uint64_t *known = tally_at(latest, event->address + 1);
+    if (*known && code_block(code, *known)->module == module &&
+        is_same_block(code, code_block(code, *known), description))
+        return *known;
+
+    uint32_t id = *known = code->blocks->len;
+    struct block block = {
+        .module = module,
+        .first_instruction = code->instructions->len,
+        .first_site = code->sites->len,
+        .first_exit = code->exits->len,
+        .form = *event,
+    };
     g_array_append_val(code->blocks, block);
     uint64_t address = event->address;
     for (uint32_t i = 0; i < event->instructions; i++) {
         struct instruction instruction = {address, places_at(process->places, module, address),
-                                          description.lengths[i]};
+                                          description->lengths[i]};
         g_array_append_val(code->instructions, instruction);
         address += instruction.length;
     }
     for (uint32_t i = 0; i < event->accesses; i++)
-        add_site(process, id, &description.accesses[i]);
+        add_site(process, id, &description->accesses[i]);
     for (uint32_t i = 0; i < event->exits; i++) {
-        struct exit exit = {.form = description.exits[i], .block = id};
+        struct exit exit = {.form = description->exits[i], .block = id};
         g_array_append_val(code->exits, exit);
     }
     return id;

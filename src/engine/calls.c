@@ -39,9 +39,9 @@ static const struct block *block_of(const struct calls *calls, uint32_t exit)
     return code_block(code, code_exit(code, exit)->block);
 }
 
-static const struct plan *plan_of(const struct calls *calls, const struct departure *departure)
+static const struct block *first_block(const struct calls *calls, const struct plan *plan)
 {
-    return &calls->plans->table[departure->plan];
+    return code_block(&calls->process->code, plan->block);
 }
 
 static const char *import_at(const struct module *module, uint64_t address)
@@ -67,7 +67,7 @@ uint32_t calls_find_context(struct calls *calls, const struct plan *callee)
 {
     struct places *places = calls->process->places;
     const struct frame *frame = calls->stack->top;
-    const struct block *block = block_of(calls, callee->exit);
+    const struct block *block = first_block(calls, callee);
     const char *via = callee->flags & PLAN_STUB ? import_at(block->module, block->form.address)
                                                 : import_of_slot(calls, frame->exit);
     if (!via)
@@ -233,11 +233,10 @@ static void call_tail(struct calls *calls, const struct departure *from, const s
     if (!is_known && from->kind != DEPART_JUMP)
         address = from->stack_pointer + calls->return_address_size;
     unsigned tails = stack->top->tails;
-    const struct plan *caller = plan_of(calls, from);
-    uint32_t context = caller->charged ? caller->charged : stack->top->context;
+    uint32_t context = from->charged ? from->charged : stack->top->context;
     if (tails == MAX_TAILS)
         pop(calls, 0, 0);
-    calls_push(calls, address, caller->exit, context, caller->flags & PLAN_OWN_CALL);
+    calls_push(calls, address, from->exit, context, from->flags & PLAN_OWN_CALL);
     stack->top->tails = MIN(tails + 1, MAX_TAILS);
     stack->top->flags |= is_known ? FRAME_TAIL : 0;
     reach(calls, callee);
@@ -334,7 +333,7 @@ static bool land(struct calls *calls, const struct departure *from, const struct
     if (stack->top->address != stack_pointer)
         return false;
     if (from->kind == DEPART_RETURN) {
-        pop_chain(calls, block_of(calls, to->exit)->form.address, from->result);
+        pop_chain(calls, first_block(calls, to)->form.address, from->result);
         return true;
     }
     if (calls->return_address_size || has_moved)
@@ -350,7 +349,7 @@ static void jump(struct calls *calls, const struct departure *from, const struct
     bool is_level =
         from->kind == DEPART_JUMP || (from->kind == DEPART_INDIRECT && level == top->address);
     bool is_switch = from->kind == DEPART_INDIRECT && level < top->address && !starts_function &&
-                     to->function == plan_of(calls, from)->function;
+                     to->function == from->function;
     if (!is_level && !is_switch && land(calls, from, to))
         return;
 
@@ -358,12 +357,10 @@ static void jump(struct calls *calls, const struct departure *from, const struct
     if (top->flags & FRAME_WAITING) {
         if (is_level) /* the lazy resolver is entered with more on the stack */
             reach(calls, to);
-    } else if (starts_function &&
-               (from->kind != DEPART_JUMP || to->function != plan_of(calls, from)->function)) {
+    } else if (starts_function && (from->kind != DEPART_JUMP || to->function != from->function)) {
         call_tail(calls, from, to);
     } else if (from->kind != DEPART_JUMP && calls->makes_marks) {
-        calls_mark(calls, MARK_JUMP, plan_of(calls, from)->exit, 0,
-                   block_of(calls, to->exit)->form.address);
+        calls_mark(calls, MARK_JUMP, from->exit, 0, first_block(calls, to)->form.address);
     }
 }
 
@@ -373,11 +370,11 @@ static void reach_hook(struct calls *calls, const struct plan *plan, const uint6
     struct frame *frame = calls->stack->top;
     if (!calls->heap || thread->is_in_allocator || !frame->function)
         return;
-    const struct block_event *form = &block_of(calls, plan->exit)->form;
     uint32_t actor =
         frame->context ? frame->context : actor_make(true_place(calls, frame->exit), false);
     thread->is_in_allocator =
-        heap_enter(calls->heap, thread->number, form->address, run + form->arguments_word, actor);
+        heap_enter(calls->heap, thread->number, first_block(calls, plan)->form.address,
+                   run + plan->arguments_word, actor);
     frame->flags |= thread->is_in_allocator ? FRAME_ALLOCATOR : 0;
 }
 
@@ -390,7 +387,8 @@ void calls_arrive_slowly(struct calls *calls, const struct plan *plan, const uin
         reach(calls, plan);
     else if (kind != DEPART_NOWHERE)
         jump(calls,
-             &(struct departure){kind, pending->plan, pending->stack_pointer, pending->result},
+             &(struct departure){kind, pending->exit, pending->function, pending->charged,
+                                 pending->flags, pending->stack_pointer, pending->result},
              plan);
     if (kind != DEPART_NOWHERE && plan->flags & PLAN_HOOK)
         reach_hook(calls, plan, run);
@@ -403,7 +401,10 @@ void calls_depart_slowly(struct calls *calls, const struct plan *plan, const uin
         return;
     }
     struct departure *departure = &calls->stack->departure;
-    departure->plan = plan - calls->plans->table;
+    departure->exit = plan->exit;
+    departure->function = plan->function;
+    departure->charged = plan->charged;
+    departure->flags = plan->flags;
     departure->stack_pointer = plan_stack_pointer(plan, run);
     departure->result = plan->departure == DEPART_RETURN ? run[plan->result_word] : 0;
     if (plan->departure == DEPART_RETURN && plan->target_word &&

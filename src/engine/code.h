@@ -33,11 +33,13 @@ static inline uint32_t site_bytes(const struct site *site)
     return site->form.flags & ACCESS_HOLLOW ? 0 : site->form.size;
 }
 
-/* Straight-line code with one entry. Its instructions and sites have consecutive ids. */
+/* Straight-line code with one entry. Its instructions, sites and exits have consecutive ids, apart
+ * from exits that faults add later. */
 struct block {
     struct module *module;
     uint32_t first_instruction;
     uint32_t first_site;
+    uint32_t first_exit;
     struct block_event form;
 };
 

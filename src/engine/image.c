@@ -19,6 +19,7 @@ struct image {
     struct lineage *lineage;
     struct dispatch *dispatch;
     struct mappings *mappings;
+    struct tally blocks; /* by address */
     struct plans plans;
     struct parts parts;
     struct selector selector;
@@ -106,6 +107,7 @@ struct image *image_create(struct lineage *lineage, const struct start_event *st
     image->mappings = mappings_create(image->process.places, image->dispatch, lineage->binaries);
     if (needs & NEED_HEAP)
         image->heap = heap_create(&image->process, report_block, image->dispatch);
+    tally_init(&image->blocks);
     plans_init(&image->plans, &image->process, needs & (NEED_ACCESSES | NEED_ADDRESSES),
                needs_calls(settings, needs));
     parts_init(&image->parts, settings, image->dispatch, &image->plans);
@@ -122,6 +124,7 @@ void image_destroy(struct image *image)
     selector_deinit(&image->selector);
     parts_deinit(&image->parts);
     plans_deinit(&image->plans);
+    tally_deinit(&image->blocks);
     g_clear_pointer(&image->heap, heap_destroy);
     mappings_destroy(image->mappings);
     dispatch_destroy(image->dispatch);
@@ -312,15 +315,15 @@ static void request(struct image *image, const struct request_event *event)
 static bool add_block(struct image *image, const struct block_event *event, size_t size)
 {
     struct process *process = &image->process;
-    uint32_t id =
-        blocks_add(process, mappings_module_at(image->mappings, event->address), event, size);
-    if (!id)
+    struct description description;
+    if (!blocks_read(event, size, &description))
         return false;
+    uint32_t id = blocks_intern(process, &image->blocks,
+                                mappings_module_at(image->mappings, event->address), &description);
     uint32_t first = code_block(&process->code, id)->first_instruction;
     uint32_t host =
         places_get(process->places, code_instruction(&process->code, first)->place)->host;
-    plans_add(&image->plans, id, selector_watches(&image->selector, host));
-    return true;
+    return plans_add(&image->plans, id, &description, selector_watches(&image->selector, host));
 }
 
 static char *describe_place(struct image *image, uint64_t address)

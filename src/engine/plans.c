@@ -4,36 +4,71 @@
 
 G_STATIC_ASSERT(sizeof(struct plan) == 128);
 
+/* A block of the path being described, up to one of its exits. */
+struct leg {
+    uint32_t block;
+    uint32_t exit;
+    struct block_event form;
+    struct exit_form exit_form;
+    uint32_t first_address;
+    unsigned flags;
+    enum departure_kind departure;
+};
+
+/* One access of that path. */
+struct address {
+    struct operand operand;
+    uint32_t site;
+};
+
+static void table_init(struct plan_table *table, size_t unused_entries)
+{
+    *table = (struct plan_table){pages_allocate(FIRST_CAPACITY * sizeof(struct plan), true),
+                                 unused_entries, FIRST_CAPACITY};
+}
+
+static void table_deinit(struct plan_table *table)
+{
+    pages_free(table->plans, table->capacity * sizeof *table->plans);
+}
+
+static struct plan *table_append(struct plan_table *table)
+{
+    if (table->count == table->capacity) {
+        size_t size = table->capacity * sizeof *table->plans;
+        struct plan *plans = memcpy(pages_allocate(4 * size, true), table->plans, size);
+        table_deinit(table);
+        table->plans = plans;
+        table->capacity *= 4;
+    }
+    return &table->plans[table->count++];
+}
+
 void plans_init(struct plans *plans, struct process *process, bool with_accesses, bool with_calls)
 {
     *plans = (struct plans){
         .process = process,
         .with_accesses = with_accesses,
         .with_calls = with_calls,
-        .table = pages_allocate(FIRST_CAPACITY * sizeof(struct plan), true),
-        .capacity = FIRST_CAPACITY,
         .more_lanes = g_array_set_size(g_array_new(false, true, sizeof(struct lanes)), 1),
+        .steps = g_array_new(false, false, sizeof(struct step)),
+        .legs = g_array_new(false, false, sizeof(struct leg)),
+        .addresses = g_array_new(false, false, sizeof(struct address)),
     };
+    table_init(&plans->first, 0);
+    table_init(&plans->later, 1);
     tally_init(&plans->cut_exits);
 }
 
 void plans_deinit(struct plans *plans)
 {
-    pages_free(plans->table, plans->capacity * sizeof *plans->table);
+    table_deinit(&plans->first);
+    table_deinit(&plans->later);
     g_array_unref(plans->more_lanes);
+    g_array_unref(plans->steps);
+    g_array_unref(plans->legs);
+    g_array_unref(plans->addresses);
     tally_deinit(&plans->cut_exits);
-}
-
-static struct plan *append_plan(struct plans *plans)
-{
-    if (plans->count == plans->capacity) {
-        size_t size = plans->capacity * sizeof *plans->table;
-        struct plan *table = memcpy(pages_allocate(4 * size, true), plans->table, size);
-        pages_free(plans->table, size);
-        plans->table = table;
-        plans->capacity *= 4;
-    }
-    return &plans->table[plans->count++];
 }
 
 static const struct place *place_of(const struct process *process, uint32_t instruction)
@@ -48,7 +83,7 @@ static const struct code_range *range_at(const struct module *module, uint64_t a
 
 static unsigned arrival_flags(const struct process *process, const struct block *block)
 {
-    unsigned flags = block->form.arguments_word ? PLAN_HOOK : 0;
+    unsigned flags = 0;
     const struct code_range *range = range_at(block->module, block->form.address);
     if (range && range->is_stub)
         flags |= PLAN_STUB;
@@ -79,129 +114,186 @@ static enum departure_kind departure_of(const struct plans *plans, uint32_t exit
     return range && (target < range->start || target >= range->end) ? DEPART_JUMP : DEPART_NOWHERE;
 }
 
-uint32_t plans_actor(const struct plans *plans, const struct site *site)
+/* Fills the lanes with as many of the addresses as fit, and returns the flags that they call for.
+ */
+static unsigned fill_lanes(const struct plans *plans, struct lanes *lanes,
+                           const struct address *addresses, uint32_t limit)
 {
-    return site->actor | (place_of(plans->process, site->instruction)->charged ? 0 : ACTOR_BORROWS);
-}
-
-/* Fills the lanes with as many of the sites as fit. */
-static void fill_lanes(const struct plans *plans, struct lanes *lanes, uint32_t first, uint32_t end,
-                       uint64_t header)
-{
-    const struct site *sites = code_site(&plans->process->code, first);
     uint64_t low = UINT16_MAX;
     uint64_t high = 0;
     uint32_t count = 0;
-    for (; count < MIN(end - first, LANES); count++) {
-        uint64_t word = sites[count].form.address.word;
-        if (MAX(high, word) - MIN(low, word) >= LANES)
+    for (; count < MIN(limit, LANES); count++) {
+        uint64_t word = addresses[count].operand.word;
+        if (word && MAX(high, word) - MIN(low, word) >= LANES)
             break;
-        low = MIN(low, word);
+        low = word ? MIN(low, word) : low;
         high = MAX(high, word);
     }
-    *lanes = (struct lanes){.first_site = first, .first_word = count ? low : 0, .count = count};
-    for (uint32_t i = 0; i < count; i++) {
-        const struct access_form *form = &sites[i].form;
-        uint32_t half = 2 * (form->address.word - low);
-        lanes->halves |= (half | (half + 1) << 4) << 8 * i;
-        lanes->offset[i] = (int64_t)(form->address.offset - (form->address.word ? 0 : header));
-        lanes->actor[i] = plans_actor(plans, &sites[i]);
-        lanes->shape[i] = shape_make(form->size, form->flags & ACCESS_WRITE);
+    *lanes = (struct lanes){.first_word = MIN(low, high), .count = count};
+    unsigned flags = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct operand operand = addresses[i].operand;
+        const struct site *site = code_site(&plans->process->code, addresses[i].site);
+        bool borrows = !place_of(plans->process, site->instruction)->charged;
+        lanes->offset[i] = (int32_t)operand.offset;
+        lanes->actor[i] = site->actor | (borrows ? ACTOR_BORROWS : 0);
+        lanes->site[i] = addresses[i].site;
+        lanes->shape[i] = shape_make(site->form.size, site->form.flags & ACCESS_WRITE);
+        for (size_t half = 0; half < 2; half++)
+            lanes->halves[2 * i + half] =
+                (int8_t)(operand.word ? (int)(2 * (operand.word - low) + half) : -1);
+        if (site->form.flags & (ACCESS_HOLLOW | ACCESS_PIECE | ACCESS_GUARDED) ||
+            lanes->offset[i] != operand.offset)
+            flags = PLAN_IRREGULAR;
     }
+    return flags;
 }
 
-static void plan_accesses(struct plans *plans, struct plan *plan, uint32_t first, uint32_t end)
+static void plan_accesses(struct plans *plans, struct plan *plan, uint32_t first)
 {
-    plan->lanes.first_site = first;
-    for (uint32_t id = first; id < end; id++)
-        if (code_site(&plans->process->code, id)->form.flags &
-            (ACCESS_HOLLOW | ACCESS_PIECE | ACCESS_GUARDED))
-            plan->flags |= PLAN_IRREGULAR;
-    if (!plans->with_accesses && !(plan->flags & PLAN_IRREGULAR))
-        return;
-    plan->accesses = end - first;
-    uint64_t header = record_header(FIRST_EXIT + (plan - plans->table), plan->words);
-    for (struct lanes *lanes = &plan->lanes;;) {
-        fill_lanes(plans, lanes, first, end, header);
-        first += lanes->count;
-        if (first == end)
+    const struct address *addresses = &g_array_index(plans->addresses, struct address, first);
+    uint32_t left = plan->accesses;
+    for (struct lanes *lanes = &plan->lanes; left;) {
+        plan->flags |= fill_lanes(plans, lanes, addresses, left);
+        addresses += lanes->count;
+        left -= lanes->count;
+        if (!left)
             return;
         uint32_t more = lanes->more = plans->more_lanes->len;
         lanes = &g_array_index(g_array_set_size(plans->more_lanes, more + 1), struct lanes, more);
     }
 }
 
-static void plan_departure(const struct plans *plans, struct plan *plan)
+static void plan_departure(const struct process *process, struct plan *plan, const struct leg *last)
 {
-    const struct process *process = plans->process;
-    const struct exit_form *form = &code_exit(&process->code, plan->exit)->form;
-    plan->departure = departure_of(plans, plan->exit);
+    const struct exit_form *form = &last->exit_form;
+    plan->exit = last->exit;
+    plan->departure = last->departure;
     plan->stack_word = form->stack_pointer.word;
     plan->stack_offset = (int32_t)form->stack_pointer.offset;
     plan->target_word = form->target.offset ? 0 : form->target.word;
+    plan->result_word = last->form.result_word;
     uint32_t place = code_last_instruction(&process->code, plan->exit)->place;
     uint32_t charged = places_get(process->places, place)->charged;
     plan->charged = actor_make(charged, false);
     plan->flags |= charged == place ? PLAN_OWN_CALL : 0;
 }
 
-void plans_add(struct plans *plans, uint32_t block_id, bool is_watched)
+/* Plans the legs up to the next departure, and returns the one after them. */
+static const struct leg *plan_stretch(struct plans *plans, struct plan *plan,
+                                      const struct leg *first, const struct leg *end)
 {
-    const struct code *code = &plans->process->code;
-    const struct block *block = code_block(code, block_id);
-    unsigned flags = arrival_flags(plans->process, block) | (is_watched ? PLAN_WATCHED : 0);
-    for (uint32_t exit = code->exits->len - block->form.exits; exit < code->exits->len; exit++) {
-        const struct exit_form *form = &code_exit(code, exit)->form;
-        struct plan *plan = append_plan(plans);
-        *plan = (struct plan){
-            .exit = exit,
-            .function = place_of(plans->process, block->first_instruction)->host,
-            .result_word = block->form.result_word,
-            .words = block->form.words,
-            .instructions = form->instructions,
-            .flags = flags,
-        };
-        plan_accesses(plans, plan, block->first_site, block->first_site + form->accesses);
-        plan_departure(plans, plan);
+    const struct block *block = code_block(&plans->process->code, first->block);
+    *plan = (struct plan){
+        .first_step = plans->steps->len,
+        .block = first->block,
+        .function = place_of(plans->process, block->first_instruction)->host,
+        .arguments_word = first->form.arguments_word,
+        .words = first->form.words,
+        .flags = first->flags,
+    };
+    const struct leg *leg = first;
+    do {
+        plan->accesses += leg->exit_form.accesses;
+        plan->instructions += leg->exit_form.instructions;
+        plan->steps++;
+        g_array_append_vals(plans->steps, &(struct step){leg->exit, plan->accesses}, 1);
+    } while (leg++->departure == DEPART_NOWHERE && leg < end);
+    plan_accesses(plans, plan, first->first_address);
+    plan_departure(plans->process, plan, leg - 1);
+    return leg;
+}
+
+static void plan_run(struct plans *plans)
+{
+    const struct leg *leg = &g_array_index(plans->legs, struct leg, 0);
+    const struct leg *end = leg + plans->legs->len;
+    struct plan *plan = table_append(&plans->first);
+    while ((leg = plan_stretch(plans, plan, leg, end)) < end) {
+        plan->then = plans->later.count;
+        plan = table_append(&plans->later);
     }
 }
 
-struct plan plans_cut(struct plans *plans, const struct plan *whole, uint64_t address)
+static void push_leg(struct plans *plans, struct leg leg, const struct description *description,
+                     uint32_t index)
+{
+    const struct block *block = code_block(&plans->process->code, leg.block);
+    leg.exit = block->first_exit + index;
+    leg.exit_form = description->exits[index];
+    leg.departure = departure_of(plans, leg.exit);
+    g_array_append_val(plans->legs, leg);
+    for (uint32_t i = 0; i < leg.exit_form.accesses; i++) {
+        struct address address = {description->accesses[i].address, block->first_site + i};
+        g_array_append_val(plans->addresses, address);
+    }
+}
+
+bool plans_add(struct plans *plans, uint32_t block, const struct description *description,
+               bool is_watched)
+{
+    const struct block_event *form = &description->form;
+    uint32_t legs = plans->legs->len;
+    uint32_t addresses = plans->addresses->len;
+    if (legs == PATH_MAX_BLOCKS || addresses + form->accesses >= BATCH_CAPACITY / 2 ||
+        (legs && g_array_index(plans->legs, struct leg, 0).form.words != form->words))
+        return false;
+    struct leg leg = {
+        .block = block,
+        .form = *form,
+        .first_address = addresses,
+        .flags = arrival_flags(plans->process, code_block(&plans->process->code, block)) |
+                 (form->arguments_word ? PLAN_HOOK : 0) | (is_watched ? PLAN_WATCHED : 0),
+    };
+    for (uint32_t i = 0; i < form->exits; i++) {
+        push_leg(plans, leg, description, i);
+        plan_run(plans);
+        g_array_set_size(plans->legs, legs);
+        g_array_set_size(plans->addresses, addresses);
+    }
+    if (form->onward_exit) {
+        push_leg(plans, leg, description, form->onward_exit - 1);
+    } else {
+        g_array_set_size(plans->legs, 0);
+        g_array_set_size(plans->addresses, 0);
+    }
+    return true;
+}
+
+uint32_t plans_cut_exit(struct plans *plans, uint32_t block_id, uint64_t address)
 {
     struct code *code = &plans->process->code;
-    struct exit exit = {.form.kind = EXIT_FAULT, .block = code_exit(code, whole->exit)->block};
-    const struct block *block = code_block(code, exit.block);
+    const struct block *block = code_block(code, block_id);
+    struct exit exit = {.form = {.target.offset = (int64_t)address, .kind = EXIT_FAULT},
+                        .block = block_id};
     struct exit_form *form = &exit.form;
-    struct plan plan = *whole;
-    plan.runs = 0;
-    plan.departure = DEPART_NOWHERE;
-    plan.flags |= PLAN_IRREGULAR;
-    plan.accesses = code_exit(code, whole->exit)->form.accesses;
     while (code_instruction(code, block->first_instruction + form->instructions)->address !=
            address)
         if (++form->instructions == block->form.instructions)
-            return plan;
+            return 0;
     while (form->accesses < block->form.accesses &&
            code_site(code, block->first_site + form->accesses)->form.instruction <
                form->instructions)
         form->accesses++;
-    form->target.offset = (int64_t)address;
-
-    uint64_t *id = tally_at(&plans->cut_exits, tally_pair(exit.block, form->instructions));
+    uint64_t *id = tally_at(&plans->cut_exits, tally_pair(block_id, form->instructions));
     if (!*id) {
         *id = code->exits->len;
         g_array_append_val(code->exits, exit);
     }
-    plan.exit = *id;
-    plan.instructions = form->instructions;
-    plan.accesses = form->accesses;
-    return plan;
+    return *id;
+}
+
+static void settle_table(struct plans *plans, const struct plan_table *table)
+{
+    for (struct plan *plan = table->plans; plan < table->plans + table->count; plan++) {
+        for (uint32_t i = 0; plan->runs && i < plan->steps; i++)
+            code_exit(&plans->process->code, plans_steps(plans, plan)[i].exit)->runs += plan->runs;
+        plan->runs = 0;
+    }
 }
 
 void plans_settle(struct plans *plans)
 {
-    for (struct plan *plan = plans->table; plan < plans->table + plans->count; plan++) {
-        code_exit(&plans->process->code, plan->exit)->runs += plan->runs;
-        plan->runs = 0;
-    }
+    settle_table(plans, &plans->first);
+    settle_table(plans, &plans->later);
 }

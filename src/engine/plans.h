@@ -1,8 +1,8 @@
-/* A plan is all that the hot loop needs to know of one exit, in two cache lines. */
+/* A plan is all that the hot loop needs to know of a run, in two cache lines. A run along a path of
+ * blocks has one plan for each stretch in which the calls in progress cannot change. */
 #pragma once
 
-#include "base/tally.h"
-#include "engine/analysis.h"
+#include "engine/blocks.h"
 
 #define LANES 4
 
@@ -28,63 +28,92 @@ enum plan_flag {
     PLAN_HOOK = 16,
     /* Of the last one: `charged` is its own line, and has no via yet. */
     PLAN_OWN_CALL = 32,
-    /* Some access may be off, or moves no bytes: the sites must be read. */
+    /* Some access may be off, moves no bytes or has a very high address: its site must be read. */
     PLAN_IRREGULAR = 64,
 };
 
-/* Up to LANES accesses in a row, whose addresses come from LANES words in a row. The header is a
- * known word, and so serves for constant addresses. */
+/* Up to LANES accesses in a row, whose addresses come from LANES words in a row. */
 struct lanes {
-    int64_t offset[LANES];
+    int32_t offset[LANES];
     uint32_t actor[LANES];
+    uint32_t site[LANES];
     uint16_t shape[LANES];
-    uint32_t halves; /* a nibble for each half of each address: which half-word it starts from */
-    uint32_t first_site;
+    int8_t halves[2 * LANES]; /* the half-words that each offset is added to, or -1 for none */
+    uint32_t more;            /* the index of the plan's next lanes, or 0 */
     uint16_t first_word;
     uint16_t count;
-    uint32_t more; /* the index of the run's next lanes, or 0 */
+};
+
+/* One block of a plan. */
+struct step {
+    uint32_t exit;
+    uint32_t accesses; /* of the plan, up to that exit */
 };
 
 struct plan {
     struct lanes lanes;
-    uint64_t runs; /* counted, and not yet added to the exit's */
-    uint32_t exit;
+    uint64_t runs; /* counted, and not yet added to those of the exits */
+    uint32_t then; /* the index of the run's next plan, or 0 */
+    uint32_t first_step;
+    uint32_t block; /* the first */
+    uint32_t exit;  /* the last */
     uint32_t function;
     uint32_t charged; /* the actor for what the runtime does when called from here, or 0 */
     int32_t stack_offset;
     uint16_t stack_word;
     uint16_t target_word;
     uint16_t result_word;
+    uint16_t arguments_word;
     uint16_t words;
     uint16_t accesses;
-    uint8_t instructions;
+    uint16_t instructions;
+    uint8_t steps;
     uint8_t departure;
     uint8_t flags;
 } __attribute__((aligned(128)));
+
+struct plan_table {
+    struct plan *plans;
+    size_t count;
+    size_t capacity;
+};
 
 struct plans {
     struct process *process;
     bool with_accesses;
     bool with_calls;
-    struct plan *table; /* by the stream's id of the exit, minus FIRST_EXIT */
-    size_t count;
-    size_t capacity;
-    GArray *more_lanes;     /* from 1 */
+    struct plan_table first; /* of each run, by the stream's id of its exit, minus FIRST_EXIT */
+    struct plan_table later; /* from 1 */
+    GArray *more_lanes;      /* from 1 */
+    GArray *steps;
     struct tally cut_exits; /* by block and instruction */
+
+    /* The path whose blocks are being described. */
+    GArray *legs;
+    GArray *addresses;
 };
 
 void plans_init(struct plans *plans, struct process *process, bool with_accesses, bool with_calls);
 void plans_deinit(struct plans *plans);
 
-/* For the block that was added last, whose function may be one that selective profiling watches. */
-void plans_add(struct plans *plans, uint32_t block, bool is_watched);
+/* Plans the runs that end in one translation of a block, whose function may be one that selective
+ * profiling watches. False if the description does not fit those before it. */
+bool plans_add(struct plans *plans, uint32_t block, const struct description *description,
+               bool is_watched);
 
-/* The plan for a run that stopped before the instruction at `address`. The caller must add its
- * `runs` to its exit's. */
-struct plan plans_cut(struct plans *plans, const struct plan *whole, uint64_t address);
-
-/* The site's actor, perhaps with ACTOR_BORROWS. */
-uint32_t plans_actor(const struct plans *plans, const struct site *site);
+/* The exit of a block that a fault at `address` cut short, or 0 if no instruction is there. */
+uint32_t plans_cut_exit(struct plans *plans, uint32_t block, uint64_t address);
 
 /* Brings the `runs` of all exits up to date. */
 void plans_settle(struct plans *plans);
+
+HOT_INLINE const struct lanes *plans_next_lanes(const struct plans *plans,
+                                                const struct lanes *lanes)
+{
+    return &g_array_index(plans->more_lanes, struct lanes, lanes->more);
+}
+
+HOT_INLINE const struct step *plans_steps(const struct plans *plans, const struct plan *plan)
+{
+    return &g_array_index(plans->steps, struct step, plan->first_step);
+}

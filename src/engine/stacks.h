@@ -24,7 +24,11 @@ struct frame {
 /* How the last run ended. What that means for the stack depends on where the next one begins. */
 struct departure {
     uint32_t kind; /* DEPART_NOWHERE if there is nothing to decide */
-    uint32_t plan;
+    /* These four are its plan's. */
+    uint32_t exit;
+    uint32_t function;
+    uint32_t charged;
+    uint32_t flags;
     uint64_t stack_pointer;
     uint64_t result;
 };

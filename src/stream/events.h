@@ -144,6 +144,10 @@ struct hook {
 
 #define HOOK_ARGUMENTS 4
 
+/* Hot code is translated as a path of blocks, which are described in a row. A run that leaves one
+ * of them has also been through those before it, and all of them share its words. */
+#define PATH_MAX_BLOCKS 16
+
 /* Followed by the exit forms, the access forms and one length byte per instruction. Exits take
  * consecutive ids across the stream, from FIRST_EXIT. */
 struct block_event {
@@ -152,8 +156,9 @@ struct block_event {
     uint16_t accesses;
     uint16_t exits;
     uint16_t words;          /* of each run, whichever exit it takes */
-    uint32_t arguments_word; /* at a hook, the first of its argument registers; else 0 */
-    uint32_t result_word;    /* where hooks are in use and the block returns, the result; else 0 */
+    uint16_t arguments_word; /* at a hook, the first of its argument registers; else 0 */
+    uint16_t result_word;    /* where hooks are in use and the block returns, the result; else 0 */
+    uint32_t onward_exit;    /* from 1: the exit that leads to the path's next block; else 0 */
 };
 
 struct thread_event {
