@@ -13,6 +13,7 @@ extern const struct arch {
     int argument_offsets[HOOK_ARGUMENTS];
     int return_address_size; /* what a call pushes */
     int flags_offset;        /* of the four words from which flags are computed */
+    bool has_red_zone;       /* below the stack pointer */
     bool drops_loads;        /* an instruction with no pieces may have accesses all the same */
 } arch;
 

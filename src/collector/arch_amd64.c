@@ -22,6 +22,7 @@ const struct arch arch = {
     .argument_offsets = {AT(RDI), AT(RSI), AT(RDX), AT(RCX)},
     .return_address_size = 8,
     .flags_offset = AT(CC_OP),
+    .has_red_zone = true,
 };
 
 static int dwarf_number(int encoded)

@@ -220,6 +220,20 @@ static void add_side_exit(const IRSB *block, IRStmt *jump)
                                            block->offsIP));
 }
 
+/* Valgrind counts down rcx, or lowers the stack pointer, before the access that may fault, and
+ * would do so again when the program resumes. Without a red zone, it needs that to grow the stack.
+ */
+static bool must_wait(const IRStmt *statement, int index)
+{
+    const struct operands *operands = &builder.operands;
+    if (statement->tag != Ist_Put || !operands->count ||
+        index > operands->pieces[operands->count - 1].statement)
+        return false;
+    int number = arch_register_at(statement->Ist.Put.offset);
+    return arch.has_red_zone &&
+           (number == arch.stack_register || (operands->repeats && number != NO_REGISTER));
+}
+
 /* Returns the index of the next instruction's mark. */
 static int add_instruction(const IRSB *block, int mark)
 {
@@ -245,6 +259,7 @@ static int add_instruction(const IRSB *block, int mark)
     if (length && (operands->count || arch.drops_loads))
         arch_correct_operands(operands);
 
+    IRStmt *waiting = NULL;
     for (int i = mark; i < end; i++) {
         IRStmt *statement = block->stmts[i];
         if (statement->tag == Ist_NoOp && !operands->count)
@@ -255,9 +270,13 @@ static int add_instruction(const IRSB *block, int mark)
             store_word(0, IRExpr_Const(builder.headers[next_exit()]));
         if (statement->tag == Ist_Exit)
             add_side_exit(block, statement);
+        else if (!waiting && must_wait(statement, i))
+            waiting = statement;
         else
             addStmtToIRSB(builder.out, statement);
         add_accesses_at(i, true);
+        if (waiting && i == operands->pieces[operands->count - 1].statement)
+            addStmtToIRSB(builder.out, waiting);
     }
     return end;
 }

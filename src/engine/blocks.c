@@ -12,8 +12,10 @@ static bool is_sound_origin(const struct origin *origin, const struct block_even
 
 static bool is_sound_access(const struct access_form *access, const struct block_event *form)
 {
-    return access->address.word < form->words && access->instruction < form->instructions &&
-           access->size > 0 && access->size <= MAX_ACCESS_SIZE && access->element_size > 0 &&
+    bool is_near = access->address.offset == (int32_t)access->address.offset;
+    return (is_near || !access->address.word) && access->address.word < form->words &&
+           access->instruction < form->instructions && access->size > 0 &&
+           access->size <= MAX_ACCESS_SIZE && access->element_size > 0 &&
            is_sound_origin(&access->pointer, form) && is_sound_origin(&access->value, form);
 }
 

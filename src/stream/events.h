@@ -69,7 +69,8 @@ struct start_event {
     char command[]; /* each argument ends in a null */
 };
 
-/* One value of a run: words[word] + offset, or just the offset if word is 0. */
+/* One value of a run: words[word] + offset, or just the offset if word is 0. An offset that is
+ * added to a word fits in 32 bits. */
 struct operand {
     int64_t offset;
     uint64_t word;

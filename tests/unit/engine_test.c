@@ -179,7 +179,7 @@ static void invent_block(GRand *random, struct model_block *block)
             .size = g_rand_int_range(random, 1, 65),
             .flags = g_rand_boolean(random) ? ACCESS_WRITE : 0,
         };
-        if (g_rand_int_range(random, 0, 40) == 0)
+        if (!site->address.word && g_rand_int_range(random, 0, 8) == 0)
             site->address.offset += INT64_C(1) << 40;
         if (site->address.word && g_rand_int_range(random, 0, 40) == 0) {
             site->flags |= ACCESS_GUARDED;
