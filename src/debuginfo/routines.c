@@ -78,6 +78,10 @@ static void add_slot(struct builder *builder, struct slot slot, const struct sto
         slot.base = BASE_CFA;
         slot.offset -= routine->cfa_offset;
     }
+    if (routine->loose_base == BASE_CFA)
+        routine->loose_base = slot.base;
+    if (slot.base != BASE_CFA)
+        routine->loose_end = MAX(routine->loose_end, slot.offset + (int64_t)slot.size);
     g_array_append_val(routine->slots, slot);
 }
 
@@ -152,6 +156,7 @@ static struct routine *routine_create(struct variables *variables, Dwarf_Die *di
     routine->slots = g_array_new(false, false, sizeof(struct slot));
     routine->holders = g_array_new(false, false, sizeof(struct holder));
     routine->stack_register = is_x86 ? 7 : 31;
+    routine->loose_base = BASE_CFA;
     routine->frame_register = is_x86 ? 6 : 29;
     struct span code = {0};
     Dwarf_Addr base;
@@ -187,7 +192,7 @@ void routine_destroy(struct routine *routine)
     g_free(routine);
 }
 
-bool frame_address_complete(struct variables *variables, uint64_t instruction,
+void frame_address_complete(struct variables *variables, uint64_t instruction,
                             struct frame_address *address)
 {
     unsigned base;
@@ -198,7 +203,6 @@ bool frame_address_complete(struct variables *variables, uint64_t instruction,
         address->has_cfa_offset = true;
         address->cfa_offset = address->offset - offset;
     }
-    return address->has_cfa_offset;
 }
 
 /* How far the address is from the slot's start; false if they have no base in common. */

@@ -25,6 +25,10 @@ struct routine {
     /* The registers that address the frame, and what the body adds to one of them for the CFA. */
     unsigned stack_register, frame_register, cfa_register;
     int64_t cfa_offset;
+    /* The base of the slots that the unwind tables do not tie to the CFA, or BASE_CFA if there are
+     * none. Such are those of a realigned frame, and many of Clang's on AArch64. */
+    unsigned loose_base;
+    int64_t loose_end; /* how far they reach from it */
 };
 
 /* Null where DWARF describes no function. */
@@ -39,9 +43,8 @@ struct frame_address {
     int64_t offset;
 };
 
-/* Adds the offset from the CFA, if the unwind tables tie it to the register at that instruction.
- * False if they tie it to another. */
-bool frame_address_complete(struct variables *variables, uint64_t instruction,
+/* Adds the offset from the CFA, if the unwind tables tie it to the register at that instruction. */
+void frame_address_complete(struct variables *variables, uint64_t instruction,
                             struct frame_address *address);
 
 static inline bool slot_is_live(const struct slot *slot, struct span code)

@@ -93,7 +93,7 @@ static void adopt_new_sites(struct data *data)
 {
     const struct code *code = &data->process->code;
     for (uint32_t id = data->sites->len; id < code->sites->len; id++) {
-        struct site_state state = {0, actor_is_local(code_site(code, id)->actor) ? 0 : UINT32_MAX};
+        struct site_state state = {0, frames_is_fixed(&data->frames, id) ? 0 : UINT32_MAX};
         g_array_append_val(data->sites, state);
     }
 }
@@ -241,7 +241,7 @@ HOT_INLINE void follow_calls(struct data *data, const struct batch *batch, const
         for (; mark < end && mark->accesses <= i; mark++)
             call_stack_follow(stack, mark);
         data->locations[i] =
-            frames_locate(&data->frames, data->locations[i], batch->site[i], batch->address[i]);
+            frames_locate(&data->frames, data->locations[i], batch->site[i], true, batch->address[i]);
     }
     for (; mark < end; mark++)
         call_stack_follow(stack, mark);
@@ -315,7 +315,7 @@ static struct row *kernel_row(struct data *data, uint32_t actor, uint16_t shape,
                               uint32_t entry)
 {
     uint32_t location = entry & ON_STACK
-                            ? frames_locate(&data->frames, entry, data->last_site, address)
+                            ? frames_locate(&data->frames, entry, data->last_site, false, address)
                             : entry_location(entry, address);
     uint64_t who = tally_pair(KERNEL_SITE | shape, actor);
     struct row *row = rows_find(&data->rows, who, location);

@@ -19,14 +19,6 @@ struct call_stack {
     uint32_t last_site; /* before it stopped being current */
 };
 
-struct layout {
-    struct code_point point;
-    struct object *rest; /* what is no variable: spills, saved registers, the return address */
-    uint32_t rest_entry;
-    uint64_t below, above; /* how far its variables reach from the CFA, in whole granules */
-    uint32_t *entries;
-};
-
 struct frames {
     struct memory *memory;
     const struct code *code;
@@ -34,6 +26,8 @@ struct frames {
     struct call_stack *current;
     GPtrArray *by_site, *by_exit; /* their layouts, or null */
     GHashTable *layouts;
+    struct tally loose_distances; /* from the CFA to a routine's loose base, by the CFA's low bits */
+    struct tally site_roles;      /* of the sites in routines with loose slots */
     GPtrArray *homes; /* by thread: the call stack that it began with, as last found */
 };
 
@@ -52,8 +46,13 @@ HOT_INLINE void call_stack_follow(struct call_stack *stack, const struct mark *m
     stack->depth += (mark->kind == MARK_ENTER) - ((mark->kind == MARK_LEAVE) & (stack->depth > 0));
 }
 
-/* The location of an address whose entry is `entry`, with ON_STACK, while `site` runs. */
-uint32_t frames_locate(struct frames *frames, uint32_t entry, uint32_t site, uint64_t address);
+/* Whether a site needs no frames_locate(), since frames_find_local() tells what it accesses. */
+bool frames_is_fixed(struct frames *frames, uint32_t site);
+
+/* The location of an address whose entry is `entry`, with ON_STACK, while the innermost frame is at
+ * `site`. If that site made the access, it can be 0: frames_find_local() is to be asked after all. */
+uint32_t frames_locate(struct frames *frames, uint32_t entry, uint32_t site, bool by_site,
+                       uint64_t address);
 
 /* What a site with a local actor finds `distance` bytes on from its address. */
 struct extent frames_find_local(struct frames *frames, uint32_t site, uint64_t distance);
