@@ -109,6 +109,11 @@ static const struct type *scalar_type(struct type_reader *reader, const char *na
     return size ? intern(reader, new_type(name, kind, size), NULL) : NULL;
 }
 
+const struct type *type_char(struct type_reader *reader)
+{
+    return scalar_type(reader, g_intern_static_string("char"), TYPE_INTEGER, 1);
+}
+
 static const struct type *array_type(struct type_reader *reader, const char *name,
                                      const struct type *element, uint64_t size, bool is_flexible)
 {
@@ -323,11 +328,8 @@ static const struct type *read_aggregate(struct type_reader *reader, struct bina
     if (!read_number(die, DW_AT_byte_size, &size) || size == 0)
         return NULL;
     bool is_union = dwarf_tag(die) == DW_TAG_union_type;
-    if (is_union && size > LARGEST_UNION) {
-        const struct type *byte =
-            scalar_type(reader, g_intern_static_string("char"), TYPE_INTEGER, 1);
-        return array_type(reader, name, byte, size, false);
-    }
+    if (is_union && size > LARGEST_UNION)
+        return array_type(reader, name, type_char(reader), size, false);
     struct type *type = new_type(name, is_union ? TYPE_UNION : TYPE_STRUCT, size);
     type->members = g_array_new(false, false, sizeof(struct member));
     type->bases = g_array_new(false, false, sizeof(struct member));

@@ -21,4 +21,6 @@ const struct type *type_named(struct type_reader *reader, struct binary *binary,
 /* What a pointer points to, without array bounds. Null if that is unknown, or for no pointer. */
 const struct type *type_target(struct type_reader *reader, const struct type *pointer);
 
+const struct type *type_char(struct type_reader *reader);
+
 bool type_is_void_pointer(const struct type *type);

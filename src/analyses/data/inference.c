@@ -102,11 +102,29 @@ static bool offers(const struct type *choices, const struct type *type)
     return false;
 }
 
+/* Whether a pointer to `other` may point at that offset of the type, by C's customs for deriving. */
+static bool has_relative_at(const struct type *type, uint64_t offset, const struct type *other)
+{
+    if (type->kind == TYPE_ARRAY)
+        return has_relative_at(type->element, offset % type->element->size, other);
+    if (offset == 0 && (extends(type, other) || offers(other, type)))
+        return true;
+    for (guint i = 0; type->members && i < type->members->len; i++) {
+        const struct member *member = &g_array_index(type->members, struct member, i);
+        if (offset >= member->offset &&
+            (offset - member->offset < member->size || member->type->is_flexible) &&
+            has_relative_at(member->type, offset - member->offset, other))
+            return true;
+    }
+    return false;
+}
+
+/* A rival is another type that would fit just as well. */
 enum testimony {
     NEUTRAL,
     FOR,
     AGAINST,
-    FATAL
+    RIVAL
 };
 
 static enum testimony testify(struct clue clue, struct typing typing)
@@ -126,12 +144,12 @@ static enum testimony testify(struct clue clue, struct typing typing)
     if (type_is_byte(clue.type) || clue.kind == CLUE_INDEXED ||
         (has_members(type) && !has_members(clue.type)) || type_holds(type, offset, clue.type))
         return NEUTRAL;
-    if (offset > 0 || !has_members(type))
+    if (!has_members(type))
         return AGAINST;
-    if (extends(type, clue.type) || offers(clue.type, type) ||
-        (extends(clue.type, type) && !typing.is_array))
+    if (has_relative_at(type, offset, clue.type) ||
+        (offset == 0 && !typing.is_array && extends(clue.type, type)))
         return NEUTRAL;
-    return clue.type->size == type->size ? FATAL : AGAINST;
+    return offset == 0 && clue.type->size == type->size ? RIVAL : AGAINST;
 }
 
 /* The least size of an object, which in C may stop short of a last array. */
@@ -186,11 +204,13 @@ static struct candidate examine(const struct inquiry *inquiry, struct clue propo
     if (!candidate.fills_blocks && (start || !has_members(type) || proposal.kind == CLUE_INDEXED))
         return candidate;
 
-    uint64_t weights[FATAL + 1] = {0};
+    uint64_t weights[RIVAL + 1] = {0};
     for (guint i = 0; i < inquiry->clues->len; i++)
         weights[testify(clue_at(inquiry, i)->clue, candidate.typing)] +=
             clue_at(inquiry, i)->weight;
-    if (!weights[FATAL] && weights[AGAINST] * TOLERANCE <= weights[FOR] + weights[AGAINST])
+    /* One stray clue comes from code that the optimiser shared between two types. */
+    uint64_t against = weights[AGAINST] + weights[RIVAL];
+    if (weights[RIVAL] <= 1 && against * TOLERANCE <= weights[FOR] + against)
         candidate.support = weights[FOR];
     return candidate;
 }

@@ -179,6 +179,19 @@ char *origin_describe_site(const struct block_origin *origin, struct places *pla
     return describe_line(place->position) ?: describe_function(place);
 }
 
+/* Functions of the runtime, which has no debug information here, whose own blocks are text. */
+static bool allocates_text(const struct source_function *function)
+{
+    static const char *const beginnings[] = {
+        "std::__cxx11::basic_string<char,", "std::__1::basic_string<char,", "std::string::",
+        "std::basic_filebuf<char,", "_IO_file_doallocate", "strdup", "strndup", "getdelim",
+    };
+    for (size_t i = 0; function->name && i < G_N_ELEMENTS(beginnings); i++)
+        if (g_str_has_prefix(function->name, beginnings[i]))
+            return true;
+    return false;
+}
+
 /* What std::allocator<T>::allocate returns, or what a Rust container is a container of. */
 static const struct type *element_type(const struct origin_search *search,
                                        const struct block_origin *origin)
@@ -186,6 +199,8 @@ static const struct type *element_type(const struct origin_search *search,
     for (guint i = 0; i < origin->first_caller; i++) {
         const struct level *level = level_at(origin, i);
         struct signature signature;
+        if (i == 0 && !level->is_own && allocates_text(function_of(search, level)))
+            return type_char(search->clues->loadings->reader);
         if (level->is_own || !read_signature(level, &signature))
             continue;
         const struct type *type = signature.element;
