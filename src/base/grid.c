@@ -256,6 +256,9 @@ static int *choose_widths(const struct grid *grid, int room, bool *is_source_bes
     int kept = room_for_source(grid, widths, room);
     *is_source_beside_ret = kept > 0;
     drop_optional(grid, widths, room - kept);
+    for (unsigned i = count; i-- > 1 && total_width(grid, widths, LEAST_WIDTH) > room;)
+        if (!can_shrink(column_at(grid, i)->kind))
+            widths[i] = 0;
     shrink(grid, widths, room - kept);
 
     /* Titles stay on one line if all of them can. */

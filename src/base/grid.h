@@ -1,6 +1,7 @@
 /* Lays out columns of text to fit a page. Declare the columns, then add cells row by row, left to
  * right. When the page is too narrow, titles wrap, names and paths are shortened, and optional
- * columns go. A column whose cells are all empty is left out. Cells are made printable. */
+ * columns go, then if need be the last of the others. A column whose cells are all empty is left
+ * out. Cells are made printable. */
 #pragma once
 
 #include "base/page.h"

@@ -1,99 +1,121 @@
 #include "views/table.h"
 
-#include <math.h>
+#include "base/hot.h"
+
 #include <string.h>
 
-/* Finds rows by the cells that identify them. GHashTable would need each row at a fixed address,
- * and a call per probe. */
+#define FIRST_SLOT_COUNT 512
+#define FIRST_CHUNK_SIZE (16 << 10)
+#define HUGE_PAGE_SIZE (2 << 20)
+#define LARGEST_CHUNK_SIZE (2 * HUGE_PAGE_SIZE)
+
+/* Finds rows by a hash of their cells. GHashTable would need a call per probe. */
 struct row_index {
-    size_t *columns; /* that identify a row */
-    size_t column_count;
-    bool by_identity; /* places match if they share a row, not only if they are the same */
     struct row_slot {
         uint32_t hash;
         uint32_t row; /* plus 1; 0 in an empty slot */
     } * slots;
     size_t mask;
+    GPtrArray *rows;
 };
 
-#define FIRST_SLOT_COUNT 1024
+struct column_list {
+    size_t *columns;
+    size_t count;
+};
 
-static struct row_index *index_create(const struct table *table, bool keys_only)
+/* The state between the first fact and the merge. A fact with a row's keys and other details goes
+ * into a variant, which has the number of that row in one more cell. */
+struct adding {
+    struct row_index rows, variants;
+    struct column_list places, other_keys; /* which tell rows apart */
+    struct column_list details;            /* which tell variants apart; they include the places */
+    struct column_list measures, extremes;
+};
+
+struct chunk {
+    char *memory;
+    size_t size, used;
+};
+
+static void *allocate_slots(size_t count)
 {
-    struct row_index *index = g_new0(struct row_index, 1);
-    index->columns = g_new(size_t, table->column_count);
-    for (size_t i = 0; i < table->column_count; i++) {
-        enum column_role role = table->columns[i].role;
-        if (role == ROLE_KEY || (role == ROLE_DETAIL && !keys_only))
-            index->columns[index->column_count++] = i;
-    }
-    index->by_identity = keys_only;
-    index->mask = ((size_t)1 << g_bit_storage(MAX(2 * table->row_count, FIRST_SLOT_COUNT))) - 1;
-    index->slots = g_new0(struct row_slot, index->mask + 1);
-    return index;
+    size_t size = count * sizeof(struct row_slot);
+    return pages_allocate(size, size >= HUGE_PAGE_SIZE);
 }
 
-static void index_destroy(struct row_index *index)
+static void index_init(struct row_index *index, GPtrArray *rows)
 {
-    if (!index)
-        return;
-    g_free(index->columns);
-    g_free(index->slots);
-    g_free(index);
+    *index = (struct row_index){allocate_slots(FIRST_SLOT_COUNT), FIRST_SLOT_COUNT - 1, rows};
+}
+
+static void index_deinit(struct row_index *index)
+{
+    pages_free(index->slots, (index->mask + 1) * sizeof *index->slots);
 }
 
 static void index_grow(struct row_index *index)
 {
-    g_autofree struct row_slot *old = index->slots;
-    size_t old_count = index->mask + 1;
-    index->mask = 2 * old_count - 1;
-    index->slots = g_new0(struct row_slot, 2 * old_count);
-    for (size_t i = 0; i < old_count; i++) {
-        if (!old[i].row)
+    struct row_index old = *index;
+    index->mask = 4 * (old.mask + 1) - 1;
+    index->slots = allocate_slots(index->mask + 1);
+    for (size_t i = 0; i <= old.mask; i++) {
+        if (!old.slots[i].row)
             continue;
-        size_t slot = old[i].hash & index->mask;
+        size_t slot = old.slots[i].hash & index->mask;
         while (index->slots[slot].row)
             slot = (slot + 1) & index->mask;
-        index->slots[slot] = old[i];
+        index->slots[slot] = old.slots[i];
     }
+    index_deinit(&old);
 }
 
-static uint64_t index_word(const struct table *table, const union cell *cells, size_t i)
+#define FOR_EACH_COLUMN(column, list)                                                              \
+    for (size_t next = 0, column; next < (list).count && (column = (list).columns[next], 1); next++)
+
+static void list_column(struct column_list *list, size_t column)
 {
-    size_t column = table->index->columns[i];
-    if (table->index->by_identity && table->columns[column].type == COLUMN_PLACE)
-        return cells[column].location ? cells[column].location->identity + 1 : 0;
-    return cells[column].number;
+    list->columns = g_renew(size_t, list->columns, list->count + 1);
+    list->columns[list->count++] = column;
 }
 
-static bool same_row(const struct table *table, const union cell *a, const union cell *b)
+static struct adding *adding_create(const struct table *table)
 {
-    for (size_t i = 0; i < table->index->column_count; i++)
-        if (index_word(table, a, i) != index_word(table, b, i))
-            return false;
-    return true;
-}
-
-/* The row that matches the cells. If there is none, it is to be row `row_count`. */
-static size_t find_row(struct table *table, const union cell *cells)
-{
-    struct row_index *index = table->index;
-    if (2 * table->row_count > index->mask)
-        index_grow(index);
-    uint64_t mixed = 0;
-    for (size_t i = 0; i < index->column_count; i++)
-        mixed = ((mixed ^ mixed >> 29) + index_word(table, cells, i)) * 0x9e3779b97f4a7c15;
-    uint32_t hash = (mixed ^ mixed >> 29) * 0x9e3779b97f4a7c15 >> 32;
-
-    for (size_t i = hash & index->mask;; i = (i + 1) & index->mask) {
-        struct row_slot *slot = &index->slots[i];
-        if (!slot->row) {
-            *slot = (struct row_slot){hash, table->row_count + 1};
-            return table->row_count;
-        }
-        if (slot->hash == hash && same_row(table, table_row(table, slot->row - 1), cells))
-            return slot->row - 1;
+    struct adding *adding = g_new0(struct adding, 1);
+    index_init(&adding->rows, table->rows);
+    index_init(&adding->variants, g_ptr_array_new());
+    for (size_t i = 0; i < table->column_count; i++) {
+        enum column_role role = table->columns[i].role;
+        bool is_place = role == ROLE_KEY && table->columns[i].type == COLUMN_PLACE;
+        struct column_list *list = is_place               ? &adding->places
+                                   : role == ROLE_KEY     ? &adding->other_keys
+                                   : role == ROLE_DETAIL  ? &adding->details
+                                   : role == ROLE_MEASURE ? &adding->measures
+                                                          : &adding->extremes;
+        list_column(list, i);
+        if (is_place)
+            list_column(&adding->details, i);
     }
+    return adding;
+}
+
+static void adding_destroy(struct adding *adding)
+{
+    index_deinit(&adding->rows);
+    index_deinit(&adding->variants);
+    g_ptr_array_unref(adding->variants.rows);
+    g_free(adding->places.columns);
+    g_free(adding->other_keys.columns);
+    g_free(adding->details.columns);
+    g_free(adding->measures.columns);
+    g_free(adding->extremes.columns);
+    g_free(adding);
+}
+
+static void clear_chunk(void *pointer)
+{
+    const struct chunk *chunk = pointer;
+    pages_free(chunk->memory, chunk->size);
 }
 
 struct table *table_create(const struct column *columns, size_t column_count)
@@ -104,7 +126,9 @@ struct table *table_create(const struct column *columns, size_t column_count)
     for (size_t i = column_count; i-- > 0;)
         if (columns[i].role == ROLE_MEASURE)
             table->rank = i;
-    table->cells = g_array_new(FALSE, FALSE, sizeof(union cell));
+    table->rows = g_ptr_array_new();
+    table->chunks = g_array_new(FALSE, FALSE, sizeof(struct chunk));
+    g_array_set_clear_func(table->chunks, clear_chunk);
     return table;
 }
 
@@ -112,8 +136,9 @@ void table_destroy(struct table *table)
 {
     if (!table)
         return;
-    index_destroy(table->index);
-    g_array_unref(table->cells);
+    g_clear_pointer(&table->adding, adding_destroy);
+    g_ptr_array_unref(table->rows);
+    g_array_unref(table->chunks);
     g_free(table->columns);
     g_free(table);
 }
@@ -124,7 +149,7 @@ void table_omit(struct table *table, size_t column)
     table->columns[column].label = NULL;
 }
 
-static int compare_values(enum column_type type, union cell a, union cell b)
+int compare_cells(enum column_type type, union cell a, union cell b)
 {
     if (column_is_text(type))
         return compare_texts(a.text, b.text);
@@ -145,64 +170,142 @@ static int compare_values(enum column_type type, union cell a, union cell b)
 
 static void combine(const struct table *table, union cell *row, const union cell *cells)
 {
-    for (size_t i = 0; i < table->column_count; i++) {
+    FOR_EACH_COLUMN (i, table->adding->measures)
+        row[i].number = add_counts(row[i].number, cells[i].number);
+    FOR_EACH_COLUMN (i, table->adding->extremes) {
         const struct column *column = &table->columns[i];
-        if (column->role == ROLE_MEASURE) {
-            row[i].number = add_counts(row[i].number, cells[i].number);
-        } else if (column->role == ROLE_MINIMUM || column->role == ROLE_MAXIMUM) {
-            if (cell_is_unknown(column->type, cells[i]))
-                continue;
-            int order = compare_values(column->type, cells[i], row[i]);
-            if (cell_is_unknown(column->type, row[i]) ||
-                (order < 0) == (column->role == ROLE_MINIMUM))
-                row[i] = cells[i];
-        }
+        if (cell_is_unknown(column->type, cells[i]))
+            continue;
+        int order = compare_cells(column->type, cells[i], row[i]);
+        if (cell_is_unknown(column->type, row[i]) || (order < 0) == (column->role == ROLE_MINIMUM))
+            row[i] = cells[i];
     }
+}
+
+/* A copy of the cells that stays where it is, with room for `extra` more. */
+static union cell *store(struct table *table, const union cell *cells, size_t extra)
+{
+    GArray *chunks = table->chunks;
+    size_t size = (table->column_count + extra) * sizeof *cells;
+    struct chunk *chunk =
+        chunks->len ? &g_array_index(chunks, struct chunk, chunks->len - 1) : NULL;
+    if (!chunk || chunk->used + size > chunk->size) {
+        struct chunk fresh = {.size = chunk ? MIN(4 * chunk->size, LARGEST_CHUNK_SIZE)
+                                            : MAX(FIRST_CHUNK_SIZE, size)};
+        fresh.memory = pages_allocate(fresh.size, fresh.size >= HUGE_PAGE_SIZE);
+        g_array_append_val(chunks, fresh);
+        chunk = &g_array_index(chunks, struct chunk, chunks->len - 1);
+    }
+    chunk->used += size;
+    return memcpy(chunk->memory + chunk->used - size, cells, table->column_count * sizeof *cells);
+}
+
+static uint64_t identity_of(union cell place)
+{
+    return place.location ? place.location->identity + 1 : 0;
+}
+
+static uint64_t mix(uint64_t hash, uint64_t word)
+{
+    return ((hash << 23 | hash >> 41) + word) * 0x9e3779b97f4a7c15;
+}
+
+static bool same_cells(struct column_list list, const union cell *a, const union cell *b)
+{
+    uint64_t difference = 0;
+    FOR_EACH_COLUMN (i, list)
+        difference |= a[i].number ^ b[i].number;
+    return !difference;
+}
+
+static bool same_keys(const struct adding *adding, const union cell *a, const union cell *b)
+{
+    FOR_EACH_COLUMN (i, adding->places)
+        if (a[i].location != b[i].location && identity_of(a[i]) != identity_of(b[i]))
+            return false;
+    return same_cells(adding->other_keys, a, b);
+}
+
+/* The slot of the row or variant that matches the cells, or else an empty one with its hash set. */
+HOT_INLINE struct row_slot *find_slot(struct adding *adding, bool is_variant, uint64_t mixed,
+                                      const union cell *cells)
+{
+    struct row_index *index = is_variant ? &adding->variants : &adding->rows;
+    if (3 * (size_t)index->rows->len > 2 * index->mask)
+        index_grow(index);
+    uint32_t hash = mix(mixed, 0) >> 32;
+    for (size_t i = hash & index->mask;; i = (i + 1) & index->mask) {
+        struct row_slot *slot = &index->slots[i];
+        if (!slot->row) {
+            slot->hash = hash;
+            return slot;
+        }
+        if (slot->hash == hash && same_keys(adding, index->rows->pdata[slot->row - 1], cells) &&
+            (!is_variant || same_cells(adding->details, index->rows->pdata[slot->row - 1], cells)))
+            return slot;
+    }
+}
+
+static void add_variant(struct table *table, uint64_t hash, size_t row, const union cell *cells)
+{
+    struct adding *adding = table->adding;
+    FOR_EACH_COLUMN (i, adding->details)
+        hash = mix(hash, cells[i].number);
+    GPtrArray *variants = adding->variants.rows;
+    struct row_slot *slot = find_slot(adding, true, hash, cells);
+    if (slot->row) {
+        combine(table, variants->pdata[slot->row - 1], cells);
+        return;
+    }
+    union cell *variant = store(table, cells, 1);
+    variant[table->column_count].number = (int64_t)row;
+    g_ptr_array_add(variants, variant);
+    slot->row = variants->len;
 }
 
 void table_add(struct table *table, const union cell *cells)
 {
-    if (!table->index) /* only now, so that the view could adjust its columns' roles */
-        table->index = index_create(table, false);
-    size_t row = find_row(table, cells);
-    if (row < table->row_count) {
-        combine(table, table_row(table, row), cells);
+    if (!table->adding) /* only now, so that the view could adjust its columns' roles */
+        table->adding = adding_create(table);
+    struct adding *adding = table->adding;
+    uint64_t hash = 0;
+    FOR_EACH_COLUMN (i, adding->places)
+        hash = mix(hash, identity_of(cells[i]));
+    FOR_EACH_COLUMN (i, adding->other_keys)
+        hash = mix(hash, cells[i].number);
+
+    struct row_slot *slot = find_slot(adding, false, hash, cells);
+    if (!slot->row) {
+        g_ptr_array_add(table->rows, store(table, cells, 0));
+        slot->row = ++table->row_count;
+    } else if (same_cells(adding->details, table_row(table, slot->row - 1), cells)) {
+        combine(table, table_row(table, slot->row - 1), cells);
     } else {
-        g_array_append_vals(table->cells, cells, table->column_count);
-        table->row_count++;
+        add_variant(table, hash, slot->row - 1, cells);
     }
 }
 
 void table_merge(struct table *table)
 {
-    if (!table->index)
+    if (!table->adding)
         return;
-    index_destroy(table->index);
-    table->index = index_create(table, true);
-    size_t count = table->row_count;
-    g_autofree int64_t *heaviest = g_new(int64_t, count);
-
-    table->row_count = 0;
-    for (size_t i = 0; i < count; i++) {
-        const union cell *cells = table_row(table, i);
-        int64_t weight = cells[table->rank].number;
-        size_t found = find_row(table, cells);
-        union cell *row = table_row(table, found);
-        if (found == table->row_count) {
-            memmove(row, cells, table->column_count * sizeof *row);
-            heaviest[table->row_count++] = weight;
-            continue;
-        }
-        combine(table, row, cells);
-        if (weight <= heaviest[found])
-            continue;
-        heaviest[found] = weight;
-        for (size_t j = 0; j < table->column_count; j++)
-            if (table->columns[j].role == ROLE_KEY || table->columns[j].role == ROLE_DETAIL)
-                row[j] = cells[j];
+    const GPtrArray *variants = table->adding->variants.rows;
+    g_autofree int64_t *heaviest = g_new(int64_t, table->row_count);
+    for (size_t i = 0; i < variants->len; i++) {
+        size_t row = ((const union cell *)variants->pdata[i])[table->column_count].number;
+        heaviest[row] = table_row(table, row)[table->rank].number;
     }
-    g_array_set_size(table->cells, table->row_count * table->column_count);
-    g_clear_pointer(&table->index, index_destroy);
+    for (size_t i = 0; i < variants->len; i++) {
+        const union cell *variant = variants->pdata[i];
+        size_t row = variant[table->column_count].number;
+        combine(table, table_row(table, row), variant);
+        if (variant[table->rank].number <= heaviest[row])
+            continue;
+        heaviest[row] = variant[table->rank].number;
+        FOR_EACH_COLUMN (column, table->adding->details)
+            table_row(table, row)[column] = variant[column];
+    }
+    g_clear_pointer(&table->adding, adding_destroy);
 }
 
 int64_t table_sum(const struct table *table, size_t column)
@@ -211,107 +314,6 @@ int64_t table_sum(const struct table *table, size_t column)
     for (size_t i = 0; i < table->row_count; i++)
         sum = add_counts(sum, table_row(table, i)[column].number);
     return sum;
-}
-
-struct sort_order {
-    const struct table *table;
-    struct flat_column first;
-    bool downwards;
-};
-
-/* Stands for a row while sorting. Its numbers settle nearly every comparison, which spares the
- * cache misses of visiting the rows and their places. */
-struct sort_entry {
-    int64_t first;   /* the value sorted by, if that is a plain number; otherwise 0 */
-    int64_t rank;
-    uint64_t places; /* the identities of the places that the row's keys begin with */
-    const union cell *row;
-};
-
-static bool is_plain_number(enum column_type type)
-{
-    return type == COLUMN_INTEGER || type == COLUMN_COUNT || type == COLUMN_BYTES;
-}
-
-static struct sort_entry make_entry(const struct sort_order *order, const union cell *row)
-{
-    const struct table *table = order->table;
-    struct sort_entry entry = {.row = row};
-    if (is_plain_number(order->first.type))
-        entry.first = flat_cell(&order->first, row).number;
-    if (table->columns[table->rank].role == ROLE_MEASURE)
-        entry.rank = row[table->rank].number;
-    for (size_t i = 0; i < MIN(table->column_count, 2); i++) {
-        if (table->columns[i].type != COLUMN_PLACE || table->columns[i].role != ROLE_KEY)
-            break;
-        entry.places = entry.places << 32 | (row[i].location ? row[i].location->identity + 1 : 0);
-    }
-    return entry;
-}
-
-static int compare_entries(const void *left, const void *right, void *context)
-{
-    const struct sort_order *order = context;
-    const struct sort_entry *a = left, *b = right;
-    int result = is_plain_number(order->first.type)
-                     ? compare_numbers(a->first, b->first)
-                     : compare_values(order->first.type, flat_cell(&order->first, a->row),
-                                      flat_cell(&order->first, b->row));
-    if (result)
-        return order->downwards ? -result : result;
-    result = compare_numbers(b->rank, a->rank) ?: (a->places > b->places) - (a->places < b->places);
-    const struct table *table = order->table;
-    for (size_t i = 0; !result && i < table->column_count; i++)
-        if (table->columns[i].role == ROLE_KEY)
-            result = compare_values(table->columns[i].type, a->row[i], b->row[i]);
-    return result;
-}
-
-static void sort_rows(struct table *table, struct sort_order *order)
-{
-    g_autofree struct sort_entry *entries = g_new(struct sort_entry, table->row_count);
-    for (size_t i = 0; i < table->row_count; i++)
-        entries[i] = make_entry(order, table_row(table, i));
-    g_qsort_with_data(entries, (int)table->row_count, sizeof *entries, compare_entries, order);
-
-    GArray *sorted = g_array_sized_new(FALSE, FALSE, sizeof(union cell), table->cells->len);
-    for (size_t i = 0; i < table->row_count; i++)
-        g_array_append_vals(sorted, entries[i].row, table->column_count);
-    g_array_unref(table->cells);
-    table->cells = sorted;
-}
-
-static bool find_flat_column(const struct table *table, const char *key, struct flat_column *found,
-                             GError **error)
-{
-    g_autoptr(GArray) columns = table_flatten(table);
-    g_autoptr(GString) keys = g_string_new(NULL);
-    for (size_t i = 0; i < columns->len; i++) {
-        *found = g_array_index(columns, struct flat_column, i);
-        if (g_str_equal(found->key, key))
-            return true;
-        g_string_append_printf(keys, "%s%s", i ? ", " : "", found->key);
-    }
-    return fail_usage(error, "cannot sort by '%s'; this report's keys are %s", key, keys->str);
-}
-
-bool table_sort(struct table *table, const char *key, GError **error)
-{
-    table_merge(table);
-    const struct column *rank = &table->columns[table->rank];
-    struct sort_order order = {
-        .table = table,
-        .first = {.type = rank->type, .role = rank->role, .column = table->rank},
-    };
-    if (key && !find_flat_column(table, key, &order.first, error))
-        return false;
-    enum column_type type = order.first.type;
-    order.downwards = order.first.role == ROLE_MEASURE || type == COLUMN_COUNT ||
-                      type == COLUMN_BYTES || type == COLUMN_REAL;
-    if (order.first.role == ROLE_MEASURE)
-        table->rank = order.first.column;
-    sort_rows(table, &order);
-    return true;
 }
 
 GArray *table_flatten(const struct table *table)
@@ -347,11 +349,8 @@ GArray *table_flatten(const struct table *table)
     return flattened;
 }
 
-union cell flat_cell(const struct flat_column *flat, const union cell *row)
+union cell flat_place_cell(const struct flat_column *flat, const struct location *location)
 {
-    if (flat->part == PLACE_NONE)
-        return row[flat->column];
-    const struct location *location = row[flat->column].location;
     if (!location)
         return column_is_text(flat->type) ? (union cell){.text = NULL} : (union cell){NO_NUMBER};
     switch (flat->part) {
@@ -368,16 +367,4 @@ union cell flat_cell(const struct flat_column *flat, const union cell *row)
     default:
         return (union cell){.number = location->binary_offset};
     }
-}
-
-bool column_is_text(enum column_type type)
-{
-    return type == COLUMN_TEXT || type == COLUMN_NAME || type == COLUMN_PATH;
-}
-
-bool cell_is_unknown(enum column_type type, union cell cell)
-{
-    if (column_is_text(type) || type == COLUMN_PLACE || type == COLUMN_POINTER)
-        return !cell.pointer;
-    return type == COLUMN_REAL ? !isfinite(cell.real) : cell.number == NO_NUMBER;
 }

@@ -7,6 +7,8 @@
 
 #include "views/location.h"
 
+#include <math.h>
+
 enum column_type {
     COLUMN_TEXT,
     COLUMN_NAME,    /* text that is a function or type name */
@@ -55,8 +57,9 @@ typedef struct table {
     size_t column_count;
     size_t rank; /* the measure that weighs details and sorts by default; the first at the start */
     size_t row_count;
-    GArray *cells;
-    struct row_index *index;
+    GPtrArray *rows;
+    GArray *chunks; /* of the memory that holds them */
+    struct adding *adding;
 } Table;
 
 struct table *table_create(const struct column *columns, size_t column_count);
@@ -68,12 +71,12 @@ void table_omit(struct table *table, size_t column);
 
 /* Adds one fact, a cell for each column, to the row with the same keys and details. */
 void table_add(struct table *table, const union cell *cells);
-/* Ends the adding: leaves one row for each key. Further calls do nothing. */
+/* Ends the adding for good: leaves one row for each key. Further calls do nothing. */
 void table_merge(struct table *table);
 
 static inline union cell *table_row(const struct table *table, size_t row)
 {
-    return &g_array_index(table->cells, union cell, row * table->column_count);
+    return table->rows->pdata[row];
 }
 
 /* The sum of a column, or NO_NUMBER if there are rows and none knows it. */
@@ -104,7 +107,25 @@ struct flat_column {
 
 /* A new array of struct flat_column. */
 GArray *table_flatten(const struct table *table);
-union cell flat_cell(const struct flat_column *flat, const union cell *row);
+union cell flat_place_cell(const struct flat_column *flat, const struct location *location);
 
-bool column_is_text(enum column_type type);
-bool cell_is_unknown(enum column_type type, union cell cell);
+static inline union cell flat_cell(const struct flat_column *flat, const union cell *row)
+{
+    union cell cell = row[flat->column];
+    return flat->part == PLACE_NONE ? cell : flat_place_cell(flat, cell.location);
+}
+
+/* Upwards, with what is unknown first. */
+int compare_cells(enum column_type type, union cell a, union cell b);
+
+static inline bool column_is_text(enum column_type type)
+{
+    return type == COLUMN_TEXT || type == COLUMN_NAME || type == COLUMN_PATH;
+}
+
+static inline bool cell_is_unknown(enum column_type type, union cell cell)
+{
+    if (column_is_text(type) || type == COLUMN_PLACE || type == COLUMN_POINTER)
+        return !cell.pointer;
+    return type == COLUMN_REAL ? !isfinite(cell.real) : cell.number == NO_NUMBER;
+}
