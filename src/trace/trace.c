@@ -21,7 +21,7 @@ struct progress {
     uint64_t kernel_bytes[2]; /* read and written */
     uint64_t packed_size;
     uint32_t earlier_threads; /* beyond the first, before an exec */
-    bool has_threads;
+    bool has_counted, has_threads;
 };
 
 struct trace {
@@ -303,6 +303,7 @@ static void trace_consume(struct analysis *analysis, struct batch *piece)
     if (!file)
         return;
     trace->progress.evictions += outcome.evictions;
+    trace->progress.has_counted = true;
     trace->progress.has_threads |= batch->thread > 1;
 
     struct timing timing;
@@ -403,7 +404,10 @@ static void describe_trace(const struct trace *trace)
     if (settings->listing == LISTING_CSV && settings->addresses == ADDRESSES_VIRTUAL)
         process_tell(trace->process,
                      "To fill the column physical_address, use --addresses physical or packed.");
-    if (settings->simulator)
+    if (!progress->has_counted && trace->process->is_first)
+        process_tell(trace->process,
+                     "Counting was never on in the first process, so its trace is empty.");
+    if (settings->simulator && progress->has_counted)
         describe_traffic(trace);
 
     g_autoptr(GPtrArray) unmatched = trace->focus ? focus_unmatched(trace->focus) : NULL;
