@@ -116,12 +116,11 @@ static void append_count(GString *text, const char *before, uint64_t count, cons
                            plural((int64_t)count));
 }
 
-void trace_file_tell_totals(const struct trace_file *file, struct process *process)
+void trace_file_describe(const struct trace_file *file, GString *text)
 {
     const struct trace_settings *settings = file->settings;
     const uint64_t *counts = file->counts;
-    g_autoptr(GString) text = g_string_new(NULL);
-    g_string_printf(text, "Wrote %s:", file->path);
+    g_string_append_printf(text, "Wrote %s:", file->path);
     if (settings->lists_fetches)
         append_count(text, " ", counts[REFERENCE_FETCH], "instruction");
     append_count(text, settings->lists_fetches ? ", " : " ",
@@ -137,7 +136,7 @@ void trace_file_tell_totals(const struct trace_file *file, struct process *proce
                                1e3 * seconds_at(file, file->cycle),
                                (double)settings->cpu_hertz / 1e6,
                                (double)settings->dram_hertz / 1e6);
-    process_tell(process, "%s.", text->str);
+    g_string_append(text, ".\n");
 }
 
 void trace_file_advise(const struct trace_file *file, uint64_t memory_size, struct process *process)

@@ -35,7 +35,8 @@ void trace_file_destroy(void *file);
 /* Writes a request for a line to a simulator's trace. */
 void trace_file_request(struct trace_file *file, uint64_t address, bool is_write, uint64_t cycle);
 
-void trace_file_tell_totals(const struct trace_file *file, struct process *process);
+/* Appends a line. */
+void trace_file_describe(const struct trace_file *file, GString *text);
 
 /* Tells the command that simulates the file, if it is for a simulator and not empty. No address in
  * it is as high as `memory_size`, unless that is 0. */

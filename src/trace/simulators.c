@@ -17,6 +17,9 @@
 #define DRAIN_SECONDS 10e-6
 #define NEAR_BITS 12
 
+/* Twice what DRAMsim3's queue holds, since reads can pass one another there. */
+#define WAITING_READS 64
+
 void backlog_add(struct backlog *backlog, const struct request *request, double seconds)
 {
     uint64_t *page = &backlog->pages[request->is_write];
@@ -27,9 +30,10 @@ void backlog_add(struct backlog *backlog, const struct request *request, double 
 
     struct recent_read *read = &backlog->reads[request->address % RECENT_READS];
     if (request->is_write)
-        backlog->overtakes_reads |= read->address == request->address && read->served > seconds;
+        backlog->overtakes_reads |=
+            read->address == request->address && backlog->read_count - read->number < WAITING_READS;
     else
-        *read = (struct recent_read){request->address, backlog->seconds};
+        *read = (struct recent_read){request->address, ++backlog->read_count};
 }
 
 uint64_t backlog_clocks(const struct backlog *backlog, uint64_t hertz)

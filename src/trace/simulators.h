@@ -42,9 +42,9 @@ extern const struct simulator simulators[];
 struct backlog {
     double seconds;
     uint64_t pages[2]; /* of the last read and the last write */
+    uint64_t read_count;
     struct recent_read {
-        uint64_t address;
-        double served;
+        uint64_t address, number;
     } reads[RECENT_READS]; /* by a hash of the address */
     bool overtakes_reads;
 };

@@ -378,16 +378,25 @@ static void describe_traffic(const struct trace *trace)
                  settings->flushes ? "" : "--flush to write the dirty lines at exit, ");
 }
 
+/* One message, so that those of other processes cannot come between its lines. */
+static void tell_totals(const struct trace *trace)
+{
+    g_autoptr(GString) files = g_string_new(NULL);
+    for (uint32_t index = 0; index < trace->files->len; index++)
+        if (trace->files->pdata[index])
+            trace_file_describe(trace->files->pdata[index], files);
+    process_tell(trace->process, "%sSystem calls read %s and wrote %s of the program's memory, %s.",
+                 files->str, format_bytes((int64_t)trace->progress.kernel_bytes[false]).text,
+                 format_bytes((int64_t)trace->progress.kernel_bytes[true]).text,
+                 trace->settings.simulator ? "past the caches and not in the trace"
+                                           : "which is not in the trace");
+}
+
 /* Says what the trace lacks, or why it may surprise. */
 static void describe_trace(const struct trace *trace)
 {
     const struct trace_settings *settings = &trace->settings;
     const struct progress *progress = &trace->progress;
-    process_tell(trace->process, "System calls read %s and wrote %s of the program's memory, %s.",
-                 format_bytes((int64_t)progress->kernel_bytes[false]).text,
-                 format_bytes((int64_t)progress->kernel_bytes[true]).text,
-                 settings->simulator ? "past the caches and not in the trace"
-                                     : "which is not in the trace");
     if (trace->base.satisfied)
         process_tell(trace->process, "The trace ends at its --limit.");
     if (progress->to_skip)
@@ -429,9 +438,7 @@ static void trace_end(struct analysis *analysis)
     if (trace->is_left_out || analysis->error)
         return;
 
-    for (uint32_t index = 0; index < trace->files->len; index++)
-        if (trace->files->pdata[index])
-            trace_file_tell_totals(trace->files->pdata[index], trace->process);
+    tell_totals(trace);
     describe_trace(trace);
     for (uint32_t index = 0; index < trace->files->len; index++)
         if (trace->files->pdata[index])
