@@ -4,6 +4,7 @@
 #include "collector/mappings.h"
 #include "collector/output.h"
 #include "collector/signals.h"
+#include "collector/spawn.h"
 #include "collector/threads.h"
 #include "collector/translation.h"
 
@@ -107,6 +108,7 @@ static void begin_thread(ThreadId thread)
 
 void process_end(Int status)
 {
+    spawn_before_exit();
     mappings_pause();
     output_event(EVENT_END, NULL, 0, NULL);
     output_flush();
@@ -117,11 +119,13 @@ static void before_fork(ThreadId thread)
     threads_announce(thread);
     mappings_pause();
     output_before_fork();
+    spawn_before_fork(thread);
 }
 
 static void after_fork_in_parent(ThreadId thread)
 {
     output_after_fork(false);
+    spawn_after_fork_in_parent();
 }
 
 static void after_fork_in_child(ThreadId thread)
@@ -148,8 +152,7 @@ Bool WRAPPER(vgPlain_should_we_trace_this_child)(const HChar *path, const HChar 
         return False;
     syscalls_commit_exec();
     signals_before_exec();
-    /* Valgrind keeps a change of this limit to itself, but scripts make one for the next program.
-     */
+    /* Valgrind keeps a change of this limit to itself; scripts make one for the next program. */
     VG_(setrlimit)(VKI_RLIMIT_STACK, &VG_(client_rlimit_stack));
     mappings_pause();
     output_event(EVENT_EXEC, NULL, 0, path);

@@ -1,5 +1,6 @@
 """Processes that the program starts, in every way."""
 
+import errno
 import os
 import shutil
 import signal
@@ -67,6 +68,12 @@ def test_a_program_goes_on_after_a_failed_exec(children, tmp_path):
     profile = record(children, tmp_path, *QUICK, arguments=["exec", "missing"])
     assert "exec: No such file" in profile.result.stderr
     assert count(profile, "reads", children, "sum") == SIZE
+
+
+def test_spawning_a_missing_program_fails(children, tmp_path):
+    children.run("spawn", "/no/such/program", status=errno.ENOENT)
+    arguments = ["spawn", "/no/such/program"]
+    record(children, tmp_path, *QUICK, arguments=arguments, status=errno.ENOENT)
 
 
 def test_exec_takes_a_bare_name_from_the_current_folder(children, work, tmp_path):

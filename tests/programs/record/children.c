@@ -76,7 +76,9 @@ int main(int argc, char **argv)
         if (vfork() == 0)
             _exit(execv(command[0], command));
     } else if (!strcmp(how, "spawn")) {
-        posix_spawn(&child, command[0], NULL, NULL, command, environ);
+        int error = posix_spawn(&child, command[0], NULL, NULL, command, environ);
+        if (error)
+            return error;
     } else if (!strcmp(how, "system")) {
         return WEXITSTATUS(system(command[0]));
     }
