@@ -47,7 +47,8 @@ int main(int argc, char **argv)
         launcher_relaunch(argv + 1, &error);
         return exit_with_run_error(error);
     }
-    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h")) {
+    if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h") ||
+        g_str_equal(argv[1], "help")) {
         print_usage(stdout);
         return 0;
     }

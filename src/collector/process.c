@@ -158,7 +158,9 @@ Bool WRAPPER(vgPlain_should_we_trace_this_child)(const HChar *path, const HChar 
     output_event(EVENT_EXEC, NULL, 0, path);
     output_flush();
     bool is_privileged = sr_isError(VG_(pre_exec_check)(path, NULL, False));
-    if (is_privileged || !output_is_open() ||
+    /* The program may have changed its user or its root folder. */
+    bool has_launcher = !sr_isError(VG_(pre_exec_check)(VG_(name_of_launcher), NULL, False));
+    if (is_privileged || !has_launcher || !output_is_open() ||
         !REAL(vgPlain_should_we_trace_this_child)(path, arguments))
         return False;
     const char *name = arguments ? arguments[0] : "";
@@ -167,6 +169,22 @@ Bool WRAPPER(vgPlain_should_we_trace_this_child)(const HChar *path, const HChar 
     pass_option(OPTION_ARGV0, argv0);
     pass_option(OPTION_CHANNEL, output_before_exec());
     return True;
+}
+
+/* Valgrind's last change to the launcher's environment would add VALGRIND_LIB. */
+HChar **WRAPPER(vgPlain_env_setenv)(HChar ***environment, const HChar *name, const HChar *value)
+{
+    if (!VG_STREQ(name, "VALGRIND_LIB"))
+        return REAL(vgPlain_env_setenv)(environment, name, value);
+    for (HChar **variable = *environment; variable && *variable; variable++) {
+        if (has_prefix(*variable, "LD_")) {
+            char *hidden =
+                VG_(malloc)("bandsaw.exec", sizeof VARIABLE_HIDDEN + VG_(strlen)(*variable));
+            VG_(sprintf)(hidden, VARIABLE_HIDDEN "%s", *variable);
+            *variable = hidden;
+        }
+    }
+    return NULL;
 }
 
 /* The start of the pages that Valgrind would print before it gave up. */

@@ -221,7 +221,9 @@ void launcher_relaunch(char **arguments, GError **error)
     request.endpoint.memory = (int)strtol(strchr(channel, ',') + 1, NULL, 10);
     request.path = arguments[0];
     request.arguments = arguments + 1;
-    unsetenv("VALGRIND_LIB");
+    for (char **variable = environ; *variable; variable++)
+        if (g_str_has_prefix(*variable, VARIABLE_HIDDEN))
+            *variable += strlen(VARIABLE_HIDDEN);
 
     g_auto(Invocation) invocation = {0};
     if (compose(&request, &invocation, NULL))

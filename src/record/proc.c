@@ -21,8 +21,9 @@ struct proc_status proc_status(pid_t pid)
     const char *name_end = strrchr(text, ')');
     if (!name_end)
         return (struct proc_status){0};
-    return (struct proc_status){(pid_t)strtol(name_end + strlen(") S"), NULL, 10),
-                                name_end[strlen(") ")] == 'T'};
+    char state = name_end[strlen(") ")];
+    return (struct proc_status){(pid_t)strtol(name_end + strlen(") S"), NULL, 10), state != 'Z',
+                                state == 'T'};
 }
 
 bool proc_is_own(pid_t pid)

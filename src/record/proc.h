@@ -6,6 +6,7 @@
 
 struct proc_status {
     pid_t parent;
+    bool is_alive;
     bool is_stopped;
 };
 

@@ -1,6 +1,7 @@
 #include "record/supervisor.h"
 
 #include "record/control.h"
+#include "record/proc.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -244,7 +245,7 @@ static void name_survivors(struct supervisor *supervisor)
     for (size_t i = 0; i < supervisor->members->len; i++) {
         const struct member *member = supervisor->members->pdata[i];
         /* The engine of a process that has ended may still be catching up. */
-        if (member->is_saving || !member->pid || kill((pid_t)member->pid, 0) != 0)
+        if (member->is_saving || !proc_status((pid_t)member->pid).is_alive)
             continue;
         if (++count <= MAX_NAMED)
             g_string_append_printf(names, "\n  %u  %.100s", member->pid, member->command ?: "");

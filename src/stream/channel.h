@@ -60,6 +60,8 @@ struct channel {
 #define OPTION_SYSROOT "--sysroot="    /* only passes through, for the launcher */
 #define OPTION_ARGV0 "--argv0="        /* from the collector to the launcher... */
 #define VARIABLE_ARGV0 "BANDSAW_ARGV0" /* ...and on to the next collector */
+/* Goes before the names of the program's LD_ variables, which are not meant for the launcher. */
+#define VARIABLE_HIDDEN "BANDSAW_HIDDEN_"
 
 /* The exit status of a collector that has said so. */
 #define COLLECTOR_OUT_OF_MEMORY 125

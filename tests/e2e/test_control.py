@@ -1,11 +1,27 @@
 """bandsaw control. Every order names its recording, since other tests run theirs meanwhile."""
 
 import os
+import re
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from harness import BANDSAW, Profile, bandsaw, build, run, total
 from live import Recording
+
+# Orders a zero as another user, with none of the command's own checks.
+BARE_CLIENT = """
+import contextlib, os, socket, sys
+os.setuid(65534)
+link = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+link.connect("\\0" + sys.argv[1])
+answer = b""
+with contextlib.suppress(ConnectionError):
+    link.send(bytes(16))
+    answer = link.recv(100)
+print("obeyed" if answer else "refused")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +107,9 @@ def test_another_user_cannot_steer(work, tmp_path):
         options = {"user": 65534, "pass_fds": [executable.fileno()], "status": 1}
         result = run(f"/dev/fd/{executable.fileno()}", "control", "zero", recording.pid, **options)
         assert "no recording of yours" in result.stderr
+        sockets = Path("/proc/net/unix").read_text(errors="replace")
+        name = re.search(rf"@(bandsaw\.0\.{recording.pid}\.\w+)", sockets)
+        assert run(sys.executable, "-c", BARE_CLIENT, name[1], cwd="/").stdout == "refused\n"
         assert recording.finish() == 0
     assert steps(recording.profile) == 7
 

@@ -78,12 +78,18 @@ def test_the_program_keeps_its_input_arguments_and_status(tmp_path):
     assert result.stderr.startswith("own\n") and "bandsaw report" in result.stderr
 
 
-@pytest.mark.parametrize("extra", [{}, {"LD_PRELOAD": "libm.so.6"}], ids=["plain", "preload"])
+@pytest.mark.parametrize("extra", [[], ["LD_PRELOAD=libm.so.6", "VALGRIND_LIB=/else", "env"]])
 def test_the_environment_is_unchanged_even_after_an_exec(tmp_path, extra):
-    environment = {"PATH": "/usr/bin:/bin", "VALGRIND_OPTS": "--leak-check=full", **extra}
+    environment = {"PATH": "/usr/bin:/bin", "VALGRIND_OPTS": "--leak-check=full"}
     (tmp_path / ".valgrindrc").write_text("--track-origins=yes\n")
-    recorded = bandsaw(*QUICK, "env", "env", env=environment, cwd=tmp_path)
-    assert recorded.stdout == run("env", env=environment).stdout
+    recorded = bandsaw(*QUICK, "env", *extra, "env", env=environment, cwd=tmp_path)
+    assert recorded.stdout == run("env", *extra, "env", env=environment).stdout
+
+
+def test_the_programs_library_path_does_not_affect_bandsaw(work, tmp_path):
+    (tmp_path / "libglib-2.0.so.0").write_text("not a library")
+    arguments = [f"LD_LIBRARY_PATH={tmp_path}", work]
+    assert stores(record("env", tmp_path, *QUICK, arguments=arguments), work) == 1000
 
 
 def test_a_program_sees_the_name_and_limits_that_it_was_given(tmp_path):

@@ -6,7 +6,7 @@ import shutil
 import signal
 
 import pytest
-from harness import GCC, build, record, run, total
+from harness import BANDSAW, GCC, build, record, run, total
 from live import Recording
 
 SIZE = 1_000_000
@@ -102,6 +102,14 @@ def test_a_set_uid_program_runs_unrecorded(children, work, tmp_path):
     shutil.copy(work, tmp_path / "work")
     (tmp_path / "work").chmod(0o4755)
     assert_runs_unrecorded(children, tmp_path, ["./work", "_exit"], 42)
+
+
+def test_a_program_that_loses_sight_of_bandsaw_still_runs_others(tmp_path):
+    shutil.copy(BANDSAW, tmp_path)
+    places = [BANDSAW.parent / "libexec", BANDSAW.parent.parent / "libexec"]
+    (tmp_path / "libexec").symlink_to(next(filter(os.path.exists, places)))
+    result = run("./bandsaw", *QUICK, "sh", "-c", "rm bandsaw; /bin/echo ran", cwd=tmp_path)
+    assert result.stdout == "ran\n" and "not profiled" in " ".join(result.stderr.split())
 
 
 @pytest.mark.x86_64
