@@ -14,6 +14,14 @@ void *pages_allocate(size_t size, bool dense)
     return pages;
 }
 
+void *pages_grow(void *pages, size_t size, size_t new_size)
+{
+    pages = mremap(pages, size, new_size, MREMAP_MAYMOVE);
+    if (pages == MAP_FAILED)
+        g_error("failed to allocate %zu bytes: %s", new_size, g_strerror(errno));
+    return pages;
+}
+
 void pages_free(void *pages, size_t size)
 {
     if (pages)

@@ -18,4 +18,6 @@
 /* Zeroed, page-aligned memory that costs nothing until it is touched. With `dense`, it is backed by
  * huge pages where the kernel allows. Running out of memory ends the process. */
 void *pages_allocate(size_t size, bool dense);
+/* The pages may move. */
+void *pages_grow(void *pages, size_t size, size_t new_size);
 void pages_free(void *pages, size_t size);

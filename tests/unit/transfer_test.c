@@ -330,7 +330,7 @@ static uint32_t read_as_agent(void *context, uint32_t state, uint32_t action, ui
 {
     struct table_reader *reader = context;
     unsigned novelty;
-    state = states_read(&reader->states, state, &action, 1, &novelty);
+    state = states_read(&reader->states, states_get(&reader->states, state), &action, 1, &novelty);
     reader->new_bytes += (int)(novelty * bytes);
     return state;
 }
@@ -356,9 +356,8 @@ static void states_stay_bounded_under_thousands_of_readers(void **state)
                 }
             }
             if (states_need_collecting(states)) {
-                shadow_settle(&shadow);
                 states_collect(states, &shadow);
-                assert_true(g_hash_table_size(states->known) <= entries + 1);
+                assert_true(states->count <= entries + 1);
                 collections++;
             }
             assert_true(states->bytes < first_limit + first_limit / 100);

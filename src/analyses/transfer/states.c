@@ -2,45 +2,76 @@
 
 #include <string.h>
 
-#define LEAST_GARBAGE ((size_t)32 << 20)
-/* What a state costs in the allocator and the tables. */
-#define STATE_OVERHEAD 40
+#define LEAST_GARBAGE ((size_t)16 << 20)
+#define FIRST_SLOTS 4096
+/* No state is at offset 0. */
+#define FIRST_OFFSET sizeof(uint64_t)
 
 static size_t size_of(size_t length)
 {
     return sizeof(struct state) + length * sizeof(uint64_t);
 }
 
-static guint stored_hash(const void *state)
+static struct state *state_at(const struct states *states, size_t offset)
 {
-    return ((const struct state *)state)->hash;
+    return (struct state *)(states->arena + offset);
 }
 
-static gboolean are_equal(const void *first, const void *second)
+static size_t *offset_of(const struct states *states, uint32_t index)
 {
-    const struct state *a = first, *b = second;
+    return &g_array_index(states->offsets, size_t, index);
+}
+
+static bool are_equal(const struct state *a, const struct state *b)
+{
     return a->writer == b->writer && a->write == b->write && a->length == b->length &&
            memcmp(a->readers, b->readers, a->length * sizeof *a->readers) == 0;
+}
+
+/* The slot of the state that equals this one, or the free one where it would go. */
+static struct state_slot *find(const struct states *states, const struct state *state)
+{
+    for (size_t i = state->hash;; i++) {
+        struct state_slot *slot = &states->slots[i & (states->slot_count - 1)];
+        if (!slot->id ||
+            (slot->hash == state->hash && are_equal(states_get(states, slot->id), state)))
+            return slot;
+    }
+}
+
+static void build_slots(struct states *states, size_t count)
+{
+    if (count == states->slot_count) {
+        memset(states->slots, 0, count * sizeof *states->slots);
+    } else {
+        pages_free(states->slots, states->slot_count * sizeof *states->slots);
+        states->slots = pages_allocate(count * sizeof *states->slots, true);
+        states->slot_count = count;
+    }
+    for (size_t offset = FIRST_OFFSET; offset < states->bytes;) {
+        const struct state *state = state_at(states, offset);
+        *find(states, state) = (struct state_slot){state->hash, state->id};
+        offset += size_of(state->length);
+    }
 }
 
 void states_init(struct states *states)
 {
     *states = (struct states){
-        .by_index = g_ptr_array_new_with_free_func(g_free),
-        .free_indices = g_array_new(false, false, sizeof(uint32_t)),
-        .known = g_hash_table_new(stored_hash, are_equal),
-        .draft = g_malloc(size_of(0)),
+        .arena = pages_allocate(2 * LEAST_GARBAGE, true),
+        .bytes = FIRST_OFFSET,
+        .room = 2 * LEAST_GARBAGE,
         .collect_at = LEAST_GARBAGE,
+        .offsets = g_array_set_size(g_array_new(false, true, sizeof(size_t)), 1),
     };
-    g_ptr_array_add(states->by_index, NULL);
+    build_slots(states, FIRST_SLOTS);
 }
 
 void states_deinit(struct states *states)
 {
-    g_hash_table_unref(states->known);
-    g_array_unref(states->free_indices);
-    g_ptr_array_unref(states->by_index);
-    g_free(states->draft);
+    pages_free(states->arena, states->room);
+    pages_free(states->slots, states->slot_count * sizeof *states->slots);
+    g_array_unref(states->offsets);
 }
 
 /* A state's hash is the sum of these, so a read changes it in constant time. */
@@ -55,52 +86,55 @@ static uint32_t hash_of_writer(uint32_t writer, uint32_t write)
     return scramble(~((uint64_t)writer << 32 | write));
 }
 
+/* Room for a state of up to that length. */
+static struct state *begin_draft(struct states *states, size_t length)
+{
+    while (states->bytes + size_of(length) > states->room) {
+        states->arena = pages_grow(states->arena, states->room, 2 * states->room);
+        states->room *= 2;
+    }
+    return state_at(states, states->bytes);
+}
+
 static uint32_t take_index(struct states *states)
 {
-    GArray *free = states->free_indices;
-    if (free->len) {
-        uint32_t index = g_array_index(free, uint32_t, free->len - 1);
-        g_array_set_size(free, free->len - 1);
-        return index;
-    }
-    if (states->by_index->len >> (VALUE_BITS - 1))
-        g_error("the transfer analysis has met more than %u sets of readers",
-                states->by_index->len);
-    g_ptr_array_add(states->by_index, NULL);
-    return states->by_index->len - 1;
+    while (++states->last_taken < states->offsets->len)
+        if (!*offset_of(states, states->last_taken))
+            return states->last_taken;
+    if (states->last_taken >> (VALUE_BITS - 1))
+        g_error("the transfer analysis has met more than %u sets of readers", states->last_taken);
+    g_array_set_size(states->offsets, states->last_taken + 1);
+    return states->last_taken;
 }
 
-static struct state *intern_draft(struct states *states)
+static uint32_t intern_draft(struct states *states)
 {
-    struct state *state = g_hash_table_lookup(states->known, states->draft);
-    if (!state) {
-        state = g_memdup2(states->draft, size_of(states->draft->length));
-        uint32_t index = take_index(states);
-        state->id = index << 1 | (state->write ? STATE_UNREAD : 0);
-        states->by_index->pdata[index] = state;
-        states->bytes += size_of(state->length) + STATE_OVERHEAD;
-        g_hash_table_add(states->known, state);
-    }
-    return state;
-}
-
-static struct state *without_readers(struct states *states, uint32_t writer, uint32_t write)
-{
-    *states->draft =
-        (struct state){.hash = hash_of_writer(writer, write), .writer = writer, .write = write};
-    return intern_draft(states);
+    struct state *draft = state_at(states, states->bytes);
+    struct state_slot *slot = find(states, draft);
+    if (slot->id)
+        return slot->id;
+    uint32_t index = take_index(states);
+    draft->id = index * 2 + (draft->write ? STATE_UNREAD : 0);
+    *slot = (struct state_slot){draft->hash, draft->id};
+    *offset_of(states, index) = states->bytes;
+    states->bytes += size_of(draft->length);
+    if (++states->count > states->slot_count / 2)
+        build_slots(states, 2 * states->slot_count);
+    return draft->id;
 }
 
 uint32_t states_written(struct states *states, uint32_t writer, uint32_t write)
 {
-    return without_readers(states, writer, write)->id;
+    *begin_draft(states, 0) =
+        (struct state){.hash = hash_of_writer(writer, write), .writer = writer, .write = write};
+    return intern_draft(states);
 }
 
 uint32_t states_origin(struct states *states, uint32_t writer)
 {
-    struct state *state = without_readers(states, writer, 0);
-    state->is_pinned = true;
-    return state->id;
+    uint32_t id = states_written(states, writer, 0);
+    state_at(states, *offset_of(states, id / 2))->is_pinned = true;
+    return id;
 }
 
 /* Where the word with that reader is, or would go. */
@@ -142,21 +176,18 @@ static void add_reader(struct state *state, uint32_t reader)
     state->hash += scramble(*word);
 }
 
-uint32_t states_read(struct states *states, uint32_t id, const uint32_t *readers, unsigned count,
-                     unsigned *new_ret)
+uint32_t states_read(struct states *states, const struct state *old, const uint32_t *readers,
+                     unsigned count, unsigned *new_ret)
 {
-    const struct state *old = states_get(states, id);
     *new_ret = 0;
     for (unsigned i = 0; i < count; i++)
         *new_ret |= (unsigned)!has_reader(old, readers[i]) << i;
     if (!*new_ret)
-        return id;
+        return old->id;
 
-    if (states->draft_room < old->length + count) {
-        states->draft_room = 2 * ((size_t)old->length + count);
-        states->draft = g_realloc(states->draft, size_of(states->draft_room));
-    }
-    struct state *draft = states->draft;
+    uint32_t id = old->id;
+    struct state *draft = begin_draft(states, old->length + count);
+    old = states_get(states, id);
     *draft = (struct state){
         .hash =
             old->hash - hash_of_writer(old->writer, old->write) + hash_of_writer(old->writer, 0),
@@ -167,27 +198,33 @@ uint32_t states_read(struct states *states, uint32_t id, const uint32_t *readers
     for (unsigned i = 0; i < count; i++)
         if (*new_ret >> i & 1)
             add_reader(draft, readers[i]);
-    return intern_draft(states)->id;
+    return intern_draft(states);
 }
 
 static void hold(void *is_held, uint32_t id)
 {
-    ((uint8_t *)is_held)[id >> 1] = true;
+    ((uint8_t *)is_held)[id / 2] = true;
 }
 
 void states_collect(struct states *states, struct shadow *shadow)
 {
-    g_autofree uint8_t *is_held = g_malloc0(states->by_index->len);
-    size_t pages = shadow_collect(shadow, hold, is_held);
-    for (uint32_t index = 1; index < states->by_index->len; index++) {
-        struct state *state = states->by_index->pdata[index];
-        if (!state || is_held[index] || state->is_pinned)
-            continue;
-        g_hash_table_remove(states->known, state);
-        states->bytes -= size_of(state->length) + STATE_OVERHEAD;
-        g_clear_pointer(&states->by_index->pdata[index], g_free);
-        g_array_append_val(states->free_indices, index);
+    shadow_settle(shadow); /* which can make states */
+    g_autofree uint8_t *is_held = g_malloc0(states->offsets->len);
+    size_t pages = shadow_collect(shadow, hold, is_held), end = states->bytes;
+    states->bytes = FIRST_OFFSET;
+    states->count = states->last_taken = 0;
+    for (size_t offset = FIRST_OFFSET, size; offset < end; offset += size) {
+        const struct state *state = state_at(states, offset);
+        size = size_of(state->length);
+        bool is_kept = is_held[state->id / 2] || state->is_pinned;
+        *offset_of(states, state->id / 2) = is_kept ? states->bytes : 0;
+        if (is_kept) {
+            memmove(state_at(states, states->bytes), state, size);
+            states->bytes += size;
+            states->count++;
+        }
     }
+    build_slots(states, states->slot_count);
     /* The next collection waits until making garbage has taken about as long as it will. */
     states->collect_at = states->bytes + MAX(LEAST_GARBAGE, states->bytes / 2 + pages * PAGE_CELLS);
 }

@@ -17,13 +17,19 @@ struct state {
     uint64_t readers[];
 };
 
+struct state_slot {
+    uint32_t hash;
+    uint32_t id; /* 0 if free */
+};
+
 struct states {
-    GPtrArray *by_index;
-    GArray *free_indices;
-    GHashTable *known;
-    struct state *draft; /* with room for draft_room words */
-    size_t draft_room;
-    size_t bytes, collect_at;
+    /* The states, one after another; the next is drafted at the end. */
+    char *arena;
+    size_t bytes, room, collect_at;
+    GArray *offsets; /* size_t by id / 2; 0 if free */
+    uint32_t last_taken;
+    struct state_slot *slots; /* open addressing */
+    size_t count, slot_count;
 };
 
 void states_init(struct states *states);
@@ -32,9 +38,15 @@ void states_deinit(struct states *states);
 /* An id tells whether its state has a `write`. */
 #define STATE_UNREAD 1U
 
+/* Valid until the next state is made. */
 static inline const struct state *states_get(const struct states *states, uint32_t id)
 {
-    return states->by_index->pdata[id >> 1];
+    return (const struct state *)(states->arena + g_array_index(states->offsets, size_t, id / 2));
+}
+
+static inline uint32_t states_unread_write(const struct states *states, uint32_t id)
+{
+    return id & STATE_UNREAD ? states_get(states, id)->write : 0;
 }
 
 /* The state of a byte that was just written. */
@@ -43,14 +55,14 @@ uint32_t states_written(struct states *states, uint32_t writer, uint32_t write);
 uint32_t states_origin(struct states *states, uint32_t writer);
 /* The state after a read by all of `readers`, which are small numbers. Bit i of `new_ret` tells
  * whether readers[i] had not read the byte before. */
-uint32_t states_read(struct states *states, uint32_t id, const uint32_t *readers, unsigned count,
-                     unsigned *new_ret);
+uint32_t states_read(struct states *states, const struct state *old, const uint32_t *readers,
+                     unsigned count, unsigned *new_ret);
 
 static inline bool states_need_collecting(const struct states *states)
 {
     return states->bytes > states->collect_at;
 }
 
-/* Frees the states that the shadow, which is settled, does not hold. Their ids will be used again.
+/* Frees the states that the shadow does not hold. Their ids will be used again.
  */
 void states_collect(struct states *states, struct shadow *shadow);

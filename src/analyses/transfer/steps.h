@@ -1,7 +1,4 @@
-/* What an access does to a byte in a given state, remembered so that it is worked out seldom.
- *
- * A step is a state and an action. The memo keeps the state that follows and counts the bytes that
- * have taken the step; they reach the flows and the waste when the entry is replaced or settled. */
+/* What an action does to bytes in a given state: their next state, their flow and their fate. */
 #pragma once
 
 #include "analyses/flow/flows.h"
@@ -14,7 +11,6 @@
 #define AGENT_SPECIAL (UINT32_C(4) << AGENT_ROUTINE)
 
 struct steps {
-    struct step *memo;
     struct flows flows;
     struct states states;
     struct waste waste;
@@ -25,9 +21,6 @@ struct steps {
 
 void steps_init(struct steps *steps, struct process *process, GError **error);
 void steps_deinit(struct steps *steps);
-
-/* Brings the flows and the waste up to date, and empties the memo. */
-void steps_settle(struct steps *steps);
 
 /* The shadow's step function, whose context is a struct steps. */
 uint32_t steps_take(void *context, uint32_t state, uint32_t action, uint32_t bytes);

@@ -46,12 +46,6 @@ static void transfer_destroy(struct analysis *analysis)
     g_free(transfer);
 }
 
-static void settle(struct transfer *transfer)
-{
-    shadow_settle(&transfer->shadow);
-    steps_settle(&transfer->steps);
-}
-
 /* Accesses are given their agents well ahead of being made, so that they are made in long runs. */
 struct pass {
     struct transfer *transfer;
@@ -129,18 +123,16 @@ static void transfer_consume(struct analysis *analysis, struct batch *batch)
     }
     make_accesses(&pass, batch->access_count);
 
-    if (states_need_collecting(&transfer->steps.states)) {
-        settle(transfer);
+    if (states_need_collecting(&transfer->steps.states))
         states_collect(&transfer->steps.states, &transfer->shadow);
-    }
 }
 
 static void end_bytes(void *context, uint32_t state, uint32_t bytes)
 {
     struct ending *ending = context;
-    if (state & STATE_UNREAD)
-        waste_add(&ending->steps->waste, states_get(&ending->steps->states, state)->write,
-                  ending->fate, ending->actor, bytes);
+    uint32_t write = states_unread_write(&ending->steps->states, state);
+    if (write)
+        waste_add(&ending->steps->waste, write, ending->fate, ending->actor, bytes);
 }
 
 static void transfer_change(struct analysis *analysis, const struct change *change)
@@ -167,7 +159,7 @@ static void transfer_save_part(struct analysis *analysis, struct profile_writer 
                                int64_t part)
 {
     struct steps *steps = &((struct transfer *)analysis)->steps;
-    settle((struct transfer *)analysis);
+    shadow_settle(&((struct transfer *)analysis)->shadow);
     flows_save(&steps->flows, writer, part);
     waste_save_part(&steps->waste, writer, part);
 }
@@ -180,7 +172,7 @@ static void transfer_save_tables(struct analysis *analysis, struct profile_write
 static void transfer_zero(struct analysis *analysis)
 {
     struct steps *steps = &((struct transfer *)analysis)->steps;
-    settle((struct transfer *)analysis);
+    shadow_settle(&((struct transfer *)analysis)->shadow);
     flows_zero(&steps->flows);
     waste_zero(&steps->waste);
 }
