@@ -47,3 +47,28 @@ HOT_INLINE uint64_t tally_pair(uint32_t high, uint32_t low)
 {
     return (uint64_t)high << 32 | low;
 }
+
+/* Additions that wait their turn, so that a large tally's entry is in the cache when it comes.
+ * All zeros is an empty queue. */
+#define TALLY_QUEUE_LENGTH 8
+
+struct tally_queue {
+    struct tally_entry waiting[TALLY_QUEUE_LENGTH];
+    unsigned next;
+};
+
+HOT_INLINE void tally_add_later(struct tally *tally, struct tally_queue *queue, uint64_t key,
+                                uint64_t amount)
+{
+    struct tally_entry *oldest = &queue->waiting[queue->next++ % TALLY_QUEUE_LENGTH];
+    __builtin_prefetch(tally_home(tally, key));
+    if (oldest->key)
+        *tally_at(tally, oldest->key) += oldest->value;
+    *oldest = (struct tally_entry){key, amount};
+}
+
+static inline void tally_catch_up(struct tally *tally, struct tally_queue *queue)
+{
+    for (unsigned i = 0; i < TALLY_QUEUE_LENGTH; i++)
+        tally_add_later(tally, queue, 0, 0);
+}

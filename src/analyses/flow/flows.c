@@ -148,6 +148,7 @@ static const struct flow_row *save_pair(const struct flow_row *row, const struct
 
 void flows_save(struct flows *flows, struct profile_writer *writer, int64_t part)
 {
+    tally_catch_up(&flows->bytes, &flows->queue);
     g_autofree struct flow_row *rows = g_new(struct flow_row, flows->bytes.count + 1);
     size_t count = 0;
     for (struct tally_entry *entry = NULL; (entry = tally_next(&flows->bytes, entry));)
@@ -159,5 +160,6 @@ void flows_save(struct flows *flows, struct profile_writer *writer, int64_t part
 
 void flows_zero(struct flows *flows)
 {
+    tally_catch_up(&flows->bytes, &flows->queue);
     tally_clear(&flows->bytes);
 }

@@ -29,6 +29,7 @@ struct flows {
     GArray *listed; /* uint64_t: a thread, plus 1, and the party that it has in thread 1 */
     struct tally listed_parties; /* by those */
     struct tally bytes;          /* by novelty, writer and reader */
+    struct tally_queue queue;
     uint32_t batch_parties[BATCH_CAPACITY + BATCH_SLACK];
 };
 
@@ -52,7 +53,8 @@ static inline uint32_t action_party(uint32_t action)
 static inline void flows_add(struct flows *flows, uint32_t writer, uint32_t reader,
                              unsigned novelty, uint32_t bytes)
 {
-    *tally_at(&flows->bytes, tally_pair(novelty << PARTY_BITS | writer, reader)) += bytes;
+    tally_add_later(&flows->bytes, &flows->queue,
+                    tally_pair(novelty << PARTY_BITS | writer, reader), bytes);
 }
 
 void flows_save(struct flows *flows, struct profile_writer *writer, int64_t part);

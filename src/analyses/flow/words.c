@@ -8,8 +8,8 @@
 void words_init(struct words *words, uint32_t limit)
 {
     *words = (struct words){
-        .patterns = pages_allocate(limit * sizeof(struct word), false),
-        .index = g_new0(uint32_t, FIRST_INDEX_SIZE),
+        .patterns = pages_allocate(limit * sizeof(struct word), true),
+        .index = pages_allocate(FIRST_INDEX_SIZE * sizeof(uint32_t), true),
         .index_size = FIRST_INDEX_SIZE,
         .is_held = g_malloc0(limit),
         .limit = limit,
@@ -23,7 +23,7 @@ void words_deinit(struct words *words)
         g_free((void *)spill->value);
     tally_deinit(&words->spills);
     pages_free(words->patterns, words->limit * sizeof(struct word));
-    g_free(words->index);
+    pages_free(words->index, words->index_size * sizeof *words->index);
     g_free(words->is_held);
 }
 
@@ -52,8 +52,8 @@ static uint32_t *find(const struct words *words, const struct word *word, uint32
 
 static void build_index(struct words *words, uint32_t size)
 {
-    g_free(words->index);
-    words->index = g_new0(uint32_t, size);
+    pages_free(words->index, words->index_size * sizeof *words->index);
+    words->index = pages_allocate(size * sizeof *words->index, true);
     words->index_size = size;
     words->count = 0;
     for (uint32_t number = 1; number < words->limit; number++) {

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #define LEAST_GARBAGE ((size_t)16 << 20)
+#define INDICES (UINT32_C(1) << (VALUE_BITS - 1))
 #define FIRST_SLOTS 4096
 /* No state is at offset 0. */
-#define FIRST_OFFSET sizeof(uint64_t)
+#define FIRST_OFFSET STATE_ALIGNMENT
 
 static size_t size_of(size_t length)
 {
@@ -15,11 +16,6 @@ static size_t size_of(size_t length)
 static struct state *state_at(const struct states *states, size_t offset)
 {
     return (struct state *)(states->arena + offset);
-}
-
-static size_t *offset_of(const struct states *states, uint32_t index)
-{
-    return &g_array_index(states->offsets, size_t, index);
 }
 
 static bool are_equal(const struct state *a, const struct state *b)
@@ -62,7 +58,7 @@ void states_init(struct states *states)
         .bytes = FIRST_OFFSET,
         .room = 2 * LEAST_GARBAGE,
         .collect_at = LEAST_GARBAGE,
-        .offsets = g_array_set_size(g_array_new(false, true, sizeof(size_t)), 1),
+        .offsets = pages_allocate(INDICES * sizeof *states->offsets, true),
     };
     build_slots(states, FIRST_SLOTS);
 }
@@ -71,7 +67,7 @@ void states_deinit(struct states *states)
 {
     pages_free(states->arena, states->room);
     pages_free(states->slots, states->slot_count * sizeof *states->slots);
-    g_array_unref(states->offsets);
+    pages_free(states->offsets, INDICES * sizeof *states->offsets);
 }
 
 /* A state's hash is the sum of these, so a read changes it in constant time. */
@@ -98,12 +94,11 @@ static struct state *begin_draft(struct states *states, size_t length)
 
 static uint32_t take_index(struct states *states)
 {
-    while (++states->last_taken < states->offsets->len)
-        if (!*offset_of(states, states->last_taken))
-            return states->last_taken;
-    if (states->last_taken >> (VALUE_BITS - 1))
-        g_error("the transfer analysis has met more than %u sets of readers", states->last_taken);
-    g_array_set_size(states->offsets, states->last_taken + 1);
+    while (++states->last_taken < INDICES && states->offsets[states->last_taken])
+        continue;
+    if (states->last_taken == INDICES || states->bytes / STATE_ALIGNMENT > UINT32_MAX)
+        g_error("the transfer analysis cannot keep more than %zu sets of readers", states->count);
+    states->highest_taken = MAX(states->highest_taken, states->last_taken);
     return states->last_taken;
 }
 
@@ -116,7 +111,7 @@ static uint32_t intern_draft(struct states *states)
     uint32_t index = take_index(states);
     draft->id = index * 2 + (draft->write ? STATE_UNREAD : 0);
     *slot = (struct state_slot){draft->hash, draft->id};
-    *offset_of(states, index) = states->bytes;
+    states->offsets[index] = states->bytes / STATE_ALIGNMENT;
     states->bytes += size_of(draft->length);
     if (++states->count > states->slot_count / 2)
         build_slots(states, 2 * states->slot_count);
@@ -133,21 +128,18 @@ uint32_t states_written(struct states *states, uint32_t writer, uint32_t write)
 uint32_t states_origin(struct states *states, uint32_t writer)
 {
     uint32_t id = states_written(states, writer, 0);
-    state_at(states, *offset_of(states, id / 2))->is_pinned = true;
+    state_at(states, states->offsets[id / 2] * STATE_ALIGNMENT)->is_pinned = true;
     return id;
 }
 
 /* Where the word with that reader is, or would go. */
 static uint32_t find_word(const struct state *state, uint32_t reader)
 {
-    uint32_t low = 0, high = state->length;
-    while (low < high) {
-        uint32_t middle = (low + high) / 2;
-        if (state->readers[middle] >> 32 < reader / 32)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    /* A binary search whose branches depend on the length alone. */
+    uint64_t least = (uint64_t)(reader / 32) << 32;
+    uint32_t low = 0;
+    for (uint32_t left = state->length; left; left /= 2)
+        low += (left + 1) / 2 * (state->readers[low + (left - 1) / 2] < least);
     return low;
 }
 
@@ -209,7 +201,7 @@ static void hold(void *is_held, uint32_t id)
 void states_collect(struct states *states, struct shadow *shadow)
 {
     shadow_settle(shadow); /* which can make states */
-    g_autofree uint8_t *is_held = g_malloc0(states->offsets->len);
+    g_autofree uint8_t *is_held = g_malloc0(states->highest_taken + 1);
     size_t pages = shadow_collect(shadow, hold, is_held), end = states->bytes;
     states->bytes = FIRST_OFFSET;
     states->count = states->last_taken = 0;
@@ -217,7 +209,7 @@ void states_collect(struct states *states, struct shadow *shadow)
         const struct state *state = state_at(states, offset);
         size = size_of(state->length);
         bool is_kept = is_held[state->id / 2] || state->is_pinned;
-        *offset_of(states, state->id / 2) = is_kept ? states->bytes : 0;
+        states->offsets[state->id / 2] = is_kept ? states->bytes / STATE_ALIGNMENT : 0;
         if (is_kept) {
             memmove(state_at(states, states->bytes), state, size);
             states->bytes += size;

@@ -17,6 +17,8 @@ struct state {
     uint64_t readers[];
 };
 
+#define STATE_ALIGNMENT sizeof(uint64_t)
+
 struct state_slot {
     uint32_t hash;
     uint32_t id; /* 0 if free */
@@ -26,8 +28,8 @@ struct states {
     /* The states, one after another; the next is drafted at the end. */
     char *arena;
     size_t bytes, room, collect_at;
-    GArray *offsets; /* size_t by id / 2; 0 if free */
-    uint32_t last_taken;
+    uint32_t *offsets; /* by id / 2, in STATE_ALIGNMENTs; 0 if free */
+    uint32_t last_taken, highest_taken;
     struct state_slot *slots; /* open addressing */
     size_t count, slot_count;
 };
@@ -41,7 +43,7 @@ void states_deinit(struct states *states);
 /* Valid until the next state is made. */
 static inline const struct state *states_get(const struct states *states, uint32_t id)
 {
-    return (const struct state *)(states->arena + g_array_index(states->offsets, size_t, id / 2));
+    return (const struct state *)(states->arena + states->offsets[id / 2] * STATE_ALIGNMENT);
 }
 
 static inline uint32_t states_unread_write(const struct states *states, uint32_t id)

@@ -54,7 +54,7 @@ static uint32_t write_of_key(uint64_t key)
 
 void waste_add(struct waste *waste, uint32_t write, enum fate fate, uint32_t other, int64_t bytes)
 {
-    *tally_at(&waste->fates, key_of(write, fate, other)) += bytes;
+    tally_add_later(&waste->fates, &waste->queue, key_of(write, fate, other), bytes);
 }
 
 /* The part that holds the write, or 0; `open_part` if that is the current period's. */
@@ -104,6 +104,7 @@ static void save_fate(const struct waste *waste, const struct tally_entry *entry
 
 void waste_save_part(struct waste *waste, struct profile_writer *writer, int64_t part)
 {
+    tally_catch_up(&waste->fates, &waste->queue);
     waste->saved_part = part;
     for (struct tally_entry *entry = NULL; (entry = tally_next(&waste->fates, entry));) {
         int64_t its_part = part_of(waste, write_of_key(entry->key), part);
@@ -130,6 +131,7 @@ static void keep_earlier_fates(struct waste *waste)
 
 void waste_zero(struct waste *waste)
 {
+    tally_catch_up(&waste->fates, &waste->queue);
     g_array_append_val(waste->parts, waste->saved_part);
     if (waste->saved_part)
         tally_clear(&waste->fates);

@@ -26,6 +26,7 @@ struct waste {
     GArray *parts;      /* int64_t by period: the part that holds it, or 0 */
     struct tally ids;   /* of this period's writes */
     struct tally fates; /* bytes by write, fate and other actor */
+    struct tally_queue queue;
     int64_t saved_part; /* the last that was saved, unless that was for a snapshot */
 };
 
