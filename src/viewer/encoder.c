@@ -3,10 +3,12 @@
 #include "base/text.h"
 #include "views/present.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #define LONGEST_TEXT 2000
-#define SHORT_NAME_WIDTH 44
+#define SHORT_NAME_WIDTH 80
+#define SHORT_TYPE_LENGTH 32
 #define MOST_MEMBERS 1000
 /* Enough for the keys, numbers and punctuation of one entry. */
 #define PLACE_SIZE 56
@@ -29,6 +31,16 @@ static void group_members(struct encoder *encoder)
     }
 }
 
+static void find_hosts(struct encoder *encoder)
+{
+    const struct profile *profile = encoder->query->profile;
+    encoder->hosts = g_new0(const struct profile_function *, profile->function_count);
+    for (size_t i = profile->place_count; i-- > 1;)
+        encoder->hosts[profile->places[i].function - profile->functions] = profile->places[i].host;
+    for (size_t i = 1; i < profile->place_count; i++)
+        encoder->hosts[profile->places[i].host - profile->functions] = NULL;
+}
+
 struct encoder *encoder_create(struct query *query, json_object *page)
 {
     struct encoder *encoder = g_new0(struct encoder, 1);
@@ -41,7 +53,9 @@ struct encoder *encoder_create(struct query *query, json_object *page)
         };
         json_object_object_add(page, dictionary_names[kind], encoder->dictionaries[kind].entries);
     }
+    encoder->representatives = g_hash_table_new(NULL, NULL);
     group_members(encoder);
+    find_hosts(encoder);
     return encoder;
 }
 
@@ -54,6 +68,8 @@ void encoder_destroy(struct encoder *encoder)
     for (size_t i = 0; i < encoder->query->profile->type_count; i++)
         g_clear_pointer(&encoder->members_of_types[i], g_ptr_array_unref);
     g_free(encoder->members_of_types);
+    g_hash_table_unref(encoder->representatives);
+    g_free(encoder->hosts);
     g_free(encoder);
 }
 
@@ -128,6 +144,34 @@ static json_object *make_file(struct encoder *encoder, const void *key)
     return entry;
 }
 
+/* "lexer::get" for "int ns::lexer<char>::get()": as much of a name as tells it at a glance. */
+static char *brief_name(const char *name)
+{
+    g_autofree char *bare = name_without_parameters(name);
+    g_autofree char *plain = name_without_templates(bare, "");
+    if (g_str_has_suffix(plain, "}::operator()")) /* a lambda says more by where it is */
+        plain[strlen(plain) - strlen("::operator()")] = '\0';
+    const char *start = plain + strlen(plain);
+    for (int depth = 0, scopes = 0; start > plain; start--) {
+        depth += (strchr(")}", start[-1]) != NULL) - (strchr("({", start[-1]) != NULL);
+        if (depth == 0 && start > plain + 1 && start[-1] == ':' && start[-2] == ':' &&
+            ++scopes == 2)
+            break;
+    }
+    return text_cut_end(start, SHORT_NAME_WIDTH);
+}
+
+/* Never a location with a host of its own, so that entries cannot refer to each other. */
+static const struct location *host_of(struct encoder *encoder, const struct location *location)
+{
+    const struct profile_function *functions = encoder->query->profile->functions;
+    const struct profile_function *function = encoder->hosts[location->function - functions];
+    if (location->grain != GRAIN_FUNCTION || !function)
+        return NULL;
+    const struct location *host = query_locate_function(encoder->query, function);
+    return encoder->hosts[host->function - functions] ? NULL : host;
+}
+
 static int64_t place_index(struct encoder *encoder, const struct location *location);
 
 static json_object *make_place(struct encoder *encoder, const void *key)
@@ -135,10 +179,7 @@ static json_object *make_place(struct encoder *encoder, const void *key)
     const struct location *location = key;
     g_autofree char *where = location_where(location);
     g_autofree char *name = location_name(location);
-    g_autofree char *bare_name = name_without_parameters(name);
-    g_autofree char *short_name = text_shorten_name(bare_name, SHORT_NAME_WIDTH);
-    g_autofree char *via =
-        location->via ? text_shorten_name(location->via, SHORT_NAME_WIDTH) : NULL;
+    g_autofree char *short_name = brief_name(name);
     const struct location *function =
         location->grain == GRAIN_LINE ? query_locate_function(encoder->query, location->function)
                                       : NULL;
@@ -150,8 +191,9 @@ static json_object *make_place(struct encoder *encoder, const void *key)
         string_index(encoder, name),
         string_index(encoder, short_name),
         string_index(encoder, where),
-        string_index(encoder, via),
+        string_index(encoder, location->via),
         place_index(encoder, function),
+        place_index(encoder, host_of(encoder, location)),
     };
     json_object *entry = json_object_new_array_ext(G_N_ELEMENTS(numbers));
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
@@ -174,6 +216,26 @@ static json_object *make_record(struct encoder *encoder, int64_t id, const char 
     return entry;
 }
 
+/* Reports give one row to the objects, or members, that are described alike, but each table may
+ * name a different one of them. The first to be asked about stands for them all. */
+G_GNUC_PRINTF(3, 4)
+static const void *representative(struct encoder *encoder, const void *item, const char *format,
+                                  ...)
+{
+    const void *first = g_hash_table_lookup(encoder->representatives, item);
+    if (first)
+        return first;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *description = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    void *key = (void *)g_intern_string(description);
+    first = g_hash_table_lookup(encoder->representatives, key) ?: item;
+    g_hash_table_insert(encoder->representatives, key, (void *)first);
+    g_hash_table_insert(encoder->representatives, (void *)item, (void *)first);
+    return first;
+}
+
 static json_object *make_member(struct encoder *encoder, const void *key)
 {
     const struct profile_field *field = key;
@@ -181,12 +243,17 @@ static json_object *make_member(struct encoder *encoder, const void *key)
     json_object_object_add(entry, "type_name", encode_text(encoder, field->type_name));
     json_object_object_add(entry, "offset", encode_number(field->offset));
     json_object_object_add(entry, "size", encode_number(field->size));
+    json_object_object_add(entry, "extent", encode_number(field->extent));
     return entry;
 }
 
 static int64_t member_index(struct encoder *encoder, const struct profile_field *field)
 {
-    return index_of(encoder, DICTIONARY_MEMBERS, field && field->id ? field : NULL, make_member);
+    if (!field || !field->id)
+        return NO_NUMBER;
+    field = representative(encoder, field, "member %p %p %" PRId64 " %" PRId64, field->type->name,
+                           field->name, field->offset, field->size);
+    return index_of(encoder, DICTIONARY_MEMBERS, field, make_member);
 }
 
 static json_object *make_type(struct encoder *encoder, const void *key)
@@ -199,30 +266,52 @@ static json_object *make_type(struct encoder *encoder, const void *key)
     json_object *entry = make_record(encoder, type->id, type->name);
     json_object_object_add(entry, "size", encode_number(type->size));
     json_object_object_add(entry, "members", members);
+    g_autofree char *plain = name_without_templates(type->name ?: "", "<…>");
+    json_object_object_add(entry, "shortName",
+                           encode_text(encoder, type->name && strlen(type->name) < SHORT_TYPE_LENGTH
+                                                    ? type->name
+                                                    : plain));
     return entry;
+}
+
+static const struct location *origin_of(struct query *query, const struct profile_object *object)
+{
+    if (object->site->id)
+        return query_locate(query,
+                            query->selection->fold_inlined ? object->site->outermost : object->site,
+                            GRAIN_LINE);
+    return object->function->id ? query_locate_function(query, object->function) : NULL;
 }
 
 static json_object *make_object(struct encoder *encoder, const void *key)
 {
     const struct profile_object *object = key;
     const struct profile_type *type = object->type->id ? object->type : NULL;
-    const struct location *place =
-        object->site->id       ? query_locate(encoder->query, object->site, GRAIN_LINE)
-        : object->function->id ? query_locate_function(encoder->query, object->function)
-                               : NULL;
-    json_object *entry = make_record(encoder, object->id, object_label(object));
+    const struct location *place = origin_of(encoder->query, object);
+    const char *name = object_label(object) ?: "";
+    /* The page shows the kind beside the name. */
+    g_autofree char *short_name = g_str_has_prefix(name, "heap@") ? g_strdup(name + strlen("heap@"))
+                                  : name[0] == '/'                ? g_strdup(path_base_name(name))
+                                                                  : brief_name(name);
+    json_object *entry = make_record(encoder, object->id, name);
+    json_object_object_add(entry, "shortName", encode_text(encoder, short_name));
     json_object_object_add(entry, "kind", encode_text(encoder, object->kind));
     json_object_object_add(entry, "type",
                            encode_number(index_of(encoder, DICTIONARY_TYPES, type, make_type)));
     json_object_object_add(entry, "type_inferred", json_object_new_boolean(object->type_inferred));
     json_object_object_add(entry, "place", encode_number(place_index(encoder, place)));
-    json_object_object_add(entry, "call_stack", encode_text(encoder, object->call_stack));
     return entry;
 }
 
 static int64_t object_index(struct encoder *encoder, const struct profile_object *object)
 {
-    return index_of(encoder, DICTIONARY_OBJECTS, object && object->id ? object : NULL, make_object);
+    if (!object || !object->id)
+        return NO_NUMBER;
+    const struct location *origin = origin_of(encoder->query, object);
+    object = representative(encoder, object, "object %p %p %p %p %zu", object->kind, object->name,
+                            object->type->name, object->defined_in,
+                            origin ? origin->identity : SIZE_MAX);
+    return index_of(encoder, DICTIONARY_OBJECTS, object, make_object);
 }
 
 enum cell_kind {
@@ -251,9 +340,8 @@ static struct taken_column take_column(const struct table *table, size_t index)
     if (column->type != COLUMN_POINTER)
         return (struct taken_column){index, column_is_text(column->type) ? CELL_TEXT : CELL_NUMBER,
                                      column->key};
-    if (strstr(column->key, "field"))
-        return (struct taken_column){index, CELL_MEMBER, "member"};
-    return (struct taken_column){index, CELL_OBJECT, column->key};
+    return (struct taken_column){
+        index, g_str_equal(column->key, "member") ? CELL_MEMBER : CELL_OBJECT, column->key};
 }
 
 static GArray *take_columns(const struct table *table, const char *const *keys)

@@ -32,7 +32,9 @@ typedef struct encoder {
     struct query *query;
     size_t size; /* in bytes of the page */
     struct dictionary dictionaries[DICTIONARY_COUNT];
-    GPtrArray **members_of_types; /* by position in profile->types; an entry may be null */
+    GHashTable *representatives;           /* by object or member, and by interned description */
+    GPtrArray **members_of_types;          /* by position in profile->types; an entry may be null */
+    const struct profile_function **hosts; /* likewise, for functions that exist only inlined */
 } Encoder;
 
 /* The dictionaries become members of `page`, which owns them. */

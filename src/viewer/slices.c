@@ -54,7 +54,9 @@ static struct table *group_parts(const struct query *query, bool by_process)
     struct table *table = table_create(columns, G_N_ELEMENTS(columns));
     for (size_t i = 1; i < query->profile->part_count; i++) {
         const struct profile_part *part = &query->profile->parts[i];
-        if (by_process && query->parts[i])
+        bool reachable =
+            query->selection->part ? query->parts[i] : query_has_process(query, part->process);
+        if (by_process && reachable)
             table_add(table, (union cell[]){{part->process->pid},
                                             {.text = part->process->command},
                                             {part->instructions}});

@@ -1,5 +1,6 @@
 #include "viewer/tables.h"
 
+#include "viewer/address_picture.h"
 #include "viewer/ends.h"
 #include "views/flow.h"
 
@@ -11,6 +12,9 @@
         "page_splits"
 #define DATA_MISS_KEYS "d1_read_misses", "d1_write_misses", "ll_read_misses", "ll_write_misses"
 #define MISS_KEYS DATA_MISS_KEYS, "i1_misses", "ll_instruction_misses", "cycles"
+
+/* The most that a cell of the picture of addresses takes, in practice. */
+#define TIME_CELL_SIZE 32
 
 struct job {
     struct encoder *encoder;
@@ -25,8 +29,6 @@ struct page_table {
     const char *const *keys;
     /* An analysis that it needs beside the view's own, or null. */
     const char *analysis;
-    /* Adjusts the report's table before it is encoded; may be null. */
-    void (*prepare)(struct report *report);
     /* Adds the tables that derive from this one, of which the page holds some rows; may be null. */
     void (*derive)(struct job *job, const struct report *report, size_t held);
 };
@@ -49,6 +51,52 @@ static void derive_from_flows(struct job *job, const struct report *report, size
                     job->encoder->size + job->room / 3);
 }
 
+/* The page may not hold every line, so each member's sum over all lines is a table of its own. */
+static void add_members(struct job *job, const struct table *lines, size_t room)
+{
+    struct table *members = table_create(lines->columns, lines->column_count);
+    members->rank = lines->rank;
+    g_autofree union cell *row = g_new0(union cell, lines->column_count);
+    for (size_t i = 0; i < lines->row_count; i++) {
+        for (size_t column = 0; column < lines->column_count; column++)
+            if (lines->columns[column].type == COLUMN_POINTER ||
+                lines->columns[column].role == ROLE_MEASURE)
+                row[column] = table_row(lines, i)[column];
+        table_add(members, row);
+    }
+    for (size_t column = 0; column < lines->column_count; column++)
+        if (lines->columns[column].type == COLUMN_POINTER)
+            members->columns[column].role = ROLE_KEY;
+    table_sort(members, NULL, NULL);
+    add_derived(job, "data/member", members, KEYS("object", "member", ACCESS_KEYS),
+                job->encoder->size + room);
+}
+
+static void add_picture(struct job *job, size_t room)
+{
+    struct encoder *encoder = job->encoder;
+    g_auto(AddressPicture) picture = address_picture_create(encoder->query, room / TIME_CELL_SIZE);
+    json_object *ranges =
+        encode_table(encoder, picture.ranges, KEYS("level", "duration", "address", "end", "object"),
+                     SIZE_MAX, NULL);
+    json_object *totals = json_object_new_object();
+    json_object_object_add(totals, "pid", json_object_new_int64(picture.pid));
+    json_object_object_add(totals, "start", json_object_new_int64(picture.start));
+    json_object_object_add(totals, "end", json_object_new_int64(picture.end));
+    json_object_object_add(ranges, "totals", totals);
+    json_object_object_add(job->tables, "addresses/ranges", ranges);
+    json_object_object_add(job->tables, "addresses/cells",
+                           encode_table(encoder, picture.cells,
+                                        KEYS("range", "column", "object", "place", "writes"),
+                                        SIZE_MAX, NULL));
+}
+
+static void derive_from_data(struct job *job, const struct report *report, size_t held)
+{
+    add_members(job, report->table, job->room / 2);
+    add_picture(job, job->room * 2);
+}
+
 static const struct page_table page_tables[] = {
     {"flow", "line", 24, .keys = KEYS(FLOW_KEYS), .derive = derive_from_flows},
     {"flow", "thread", 1, .keys = KEYS("writer_thread", "reader_thread", "bytes", "unique_bytes")},
@@ -60,7 +108,7 @@ static const struct page_table page_tables[] = {
     {"calls", "function", 4,
      .keys = KEYS("place", "calls", "instructions", "inclusive_instructions")},
     {"calls", "arc", 8,
-     .keys = KEYS("caller_place", "callee_place", "place", "calls", "instructions")},
+     .keys = KEYS("caller_place", "callee_place", "site_place", "calls", "instructions")},
     {"align", "size", 1, .keys = KEYS(ALIGN_KEYS)},
     {"align", "line", 6, .keys = KEYS("place", ALIGN_KEYS)},
     {"cache", "file", 1, .keys = KEYS("place", MISS_KEYS)},
@@ -71,9 +119,12 @@ static const struct page_table page_tables[] = {
     {"copies", "line", 2,
      .keys = KEYS("place", "bytes_copied", "dead_bytes", "recopied_bytes", "source_place",
                   "reader_place")},
-    {"dead", "line", 3, .keys = KEYS("place", "bytes_written", "dead_bytes", "left_at_exit")},
+    {"dead", "line", 3,
+     .keys =
+         KEYS("place", "bytes_written", "dead_bytes", "left_at_exit", "fate", "ended_by_place")},
     {"data", "object", 8, .keys = KEYS("object", "blocks", "peak_bytes", ACCESS_KEYS)},
-    {"data", "line", 10, .keys = KEYS("place", "object", "member", "stride", ACCESS_KEYS)},
+    {"data", "line", 10, .keys = KEYS("place", "object", "member", "stride", ACCESS_KEYS),
+     .derive = derive_from_data},
 };
 
 static json_object *encode_totals(const struct report *report)
@@ -104,8 +155,6 @@ static bool add_table(struct job *job, const struct page_table *wanted, GError *
     g_autoptr(Report) report = view_run(view, encoder->query, wanted->by, error);
     if (!report)
         return false;
-    if (wanted->prepare)
-        wanted->prepare(report);
     size_t held;
     json_object *table =
         encode_table(encoder, report->table, wanted->keys, encoder->size + job->room, &held);

@@ -39,6 +39,7 @@ type EncodedPlace = [
   where: number,
   via: Index,
   inFunction: Index,
+  host: Index,
 ];
 
 interface EncodedPage {
@@ -67,7 +68,7 @@ function entry<T>(dictionary: T[], index: Index | undefined): T | null {
 const GRAINS: Grain[] = ["line", "function", "file"];
 
 export const places: Place[] = [];
-for (const [grain, file, line, name, shortName, where, via, inFunction] of page.places) {
+for (const [grain, file, line, name, shortName, where, via, inFunction, host] of page.places) {
   const place = {
     grain: GRAINS[grain],
     file: entry(page.files, file),
@@ -76,6 +77,7 @@ for (const [grain, file, line, name, shortName, where, via, inFunction] of page.
     shortName: page.strings[shortName],
     where: page.strings[where],
     via: entry(page.strings, via),
+    host: entry(places, host),
   } as Place;
   place.key = line === null ? [place.name, place.where].filter(Boolean).join("@") : place.where;
   place.function = entry(places, inFunction) ?? place;
@@ -130,14 +132,20 @@ export function slice(): Slice {
 export type Report<R> = Table<R> & Pick<EncodedTable, "totals" | "notes">;
 
 export function optionalTable<N extends keyof Tables>(name: N): Report<Tables[N]> | undefined {
-  const encoded = slice().tables[name];
-  return typeof encoded === "object" ? (decode(encoded) as Report<Tables[N]>) : undefined;
+  return hasTable(name) ? table(name) : undefined;
+}
+
+export function hasTable(name: keyof Tables): boolean {
+  return typeof slice().tables[name] === "object";
+}
+
+export function requireTable(name: keyof Tables): void {
+  if (!hasTable(name)) throw new Unavailable(slice().tables[name] as string);
 }
 
 export function table<N extends keyof Tables>(name: N): Report<Tables[N]> {
-  const found = optionalTable(name);
-  if (found) return found;
-  throw new Unavailable(slice().tables[name] as string);
+  requireTable(name);
+  return decode(slice().tables[name] as EncodedTable) as Report<Tables[N]>;
 }
 
 const placesByKey = groupBy(places, (place) => place.key);

@@ -1,13 +1,13 @@
 // The frame around the views: title bar, tabs, legend and keys. It redraws when the state changes.
 
-import { findSlice, type Option, page, slice, Unavailable } from "./data";
+import { findSlice, hasTable, type Option, page, requireTable, slice, Unavailable } from "./data";
 import { type Child, div, fill, html, span, svg } from "./dom";
 import { drawGraph } from "./graph/view";
 import { helpDialog } from "./help";
 import { counted } from "./numbers";
 import { searchBox } from "./search";
 import { drawSource } from "./source/view";
-import { go, href, selecting, state } from "./state";
+import { go, href, selecting, state, step } from "./state";
 import type { Drawing, View } from "./view";
 import { drawAddresses } from "./views/addresses";
 import { drawAlignment } from "./views/alignment";
@@ -18,14 +18,14 @@ import { drawWaste } from "./views/waste";
 import { notice, sentence } from "./widgets";
 
 const VIEWS: [View, ...View[]] = [
-  { name: "source", title: "Source", draw: drawSource },
-  { name: "graph", title: "Graph", draw: drawGraph },
-  { name: "functions", title: "Functions", draw: drawFunctions },
-  { name: "data", title: "Data", draw: drawObjects },
-  { name: "alignment", title: "Alignment", draw: drawAlignment },
-  { name: "cache", title: "Cache", draw: drawCache },
-  { name: "waste", title: "Copies and dead bytes", draw: drawWaste },
-  { name: "addresses", title: "Addresses", draw: drawAddresses },
+  { name: "source", title: "Source", needs: "flow/line", draw: drawSource },
+  { name: "graph", title: "Graph", needs: "flow/function", draw: drawGraph },
+  { name: "functions", title: "Functions", needs: "calls/function", draw: drawFunctions },
+  { name: "data", title: "Data", needs: "data/object", draw: drawObjects },
+  { name: "alignment", title: "Alignment", needs: "align/size", draw: drawAlignment },
+  { name: "cache", title: "Cache", needs: "cache/line", draw: drawCache },
+  { name: "waste", title: "Copies and dead bytes", needs: "copies/line", draw: drawWaste },
+  { name: "addresses", title: "Addresses", needs: "data/line", draw: drawAddresses },
 ];
 
 const menus = div("menus");
@@ -73,7 +73,10 @@ function toggleTheme(): void {
 
 function tab(view: View, index: number, current: View): Child {
   const attributes = { href: href({ view: view.name }), "data-focus": `tab ${view.name}` };
-  const mark = { "aria-current": view === current && "page" };
+  const mark = {
+    "aria-current": view === current && "page",
+    class: !hasTable(view.needs) && "off",
+  };
   return html("a", { ...attributes, ...mark }, html("kbd", {}, String(index + 1)), view.title);
 }
 
@@ -85,6 +88,7 @@ function notesButton(notes: string[]): Child {
 
 function attempt(view: View): Drawing {
   try {
+    requireTable(view.needs);
     return view.draw();
   } catch (error) {
     if (!(error instanceof Unavailable)) throw error;
@@ -170,4 +174,6 @@ document.body.append(titleBar, tabs, main, footer, help);
 addEventListener("hashchange", draw);
 addEventListener("resize", draw);
 addEventListener("keydown", pressKey);
+const firstWithData = VIEWS.find((view) => hasTable(view.needs)) ?? VIEWS[0];
+if (!state().view && firstWithData !== VIEWS[0]) step({ view: firstWithData.name });
 draw();

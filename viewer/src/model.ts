@@ -23,6 +23,8 @@ export interface Place {
   via: string | null;
   /** The function that a line is in; otherwise the place itself. */
   function: Place;
+  /** For a function that was inlined, one that holds its code. */
+  host: Place | null;
 }
 
 export interface Member {
@@ -31,11 +33,14 @@ export interface Member {
   type_name: string | null;
   offset: number;
   size: number;
+  /** In an array of structs: to the end of its last copy. */
+  extent: number | null;
 }
 
 export interface DataType {
   id: number;
   name: string;
+  shortName: string;
   size: number | null;
   members: Member[];
 }
@@ -44,11 +49,11 @@ export interface DataObject {
   id: number;
   kind: string;
   name: string;
+  shortName: string;
   type: DataType | null;
   type_inferred: boolean;
   /** The line that allocated it, or the function that it belongs to. */
   place: Place | null;
-  call_stack: string | null;
 }
 
 export interface Row {
@@ -107,7 +112,7 @@ export interface Calls extends PlaceRow {
 export interface Arc extends Row {
   caller_place: Place | null;
   callee_place: Place;
-  place: Place | null;
+  site_place: Place | null;
   calls: number;
   instructions: number;
 }
@@ -150,6 +155,9 @@ export interface Dead extends PlaceRow {
   bytes_written: number;
   dead_bytes: number;
   left_at_exit: number;
+  /** What mostly became of the bytes, and the code that did it. */
+  fate: string | null;
+  ended_by_place: Place | null;
 }
 
 export interface Copy extends PlaceRow {
@@ -163,8 +171,10 @@ export interface Copy extends PlaceRow {
 /** A stretch of addresses in the picture of one level of detail. */
 export interface AddressRange extends ObjectRow {
   level: number;
+  /** Of the level's bins, in instructions. */
+  duration: number;
   address: number;
-  size: number;
+  end: number;
 }
 
 export interface TimeCell extends ObjectRow {
@@ -172,7 +182,7 @@ export interface TimeCell extends ObjectRow {
   range: number;
   column: number;
   place: Place | null;
-  reads: number;
+  /** An estimate, as is the weight, which counts the reads too. */
   writes: number;
 }
 

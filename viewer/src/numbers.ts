@@ -51,9 +51,9 @@ export function roundDown(value: number): number {
   return power * ([5, 2].find((step) => step * power <= value) ?? 1);
 }
 
-/** Where `value` lies between 0 and `most` on a logarithmic scale, from 0 to 1. */
-export function logarithmic(value: number, most: number): number {
-  return most > 0 ? Math.log1p(value) / Math.log1p(most) : 0;
+/** Where `value` lies between two positive numbers on a logarithmic scale, from 0 to 1. */
+export function logarithmic(value: number, least: number, most: number): number {
+  return most > least ? Math.log(value / least) / Math.log(most / least) : 1;
 }
 
 export interface Extent {

@@ -5,7 +5,7 @@ const SHARED = ["view", "process", "part", "at", "writer", "reader", "object", "
 /** These belong to one view, and are dropped on leaving it. */
 const LOCAL = ["by", "sort", "cell", "zoom"] as const;
 
-/** `at`, `writer` and `reader` are keys of places; the last two name the selected flow. */
+/** `at` is the key of a place; `writer` and `reader` are the ends of the selected flow. */
 export type State = Partial<Record<(typeof SHARED)[number] | (typeof LOCAL)[number], string>>;
 
 export function state(): State {

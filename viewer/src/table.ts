@@ -73,7 +73,8 @@ export function placeColumns<R extends PlaceRow>(title: string, rows: R[]): Colu
 
 export function objectColumns<R extends ObjectRow>(): Column<R>[] {
   const typeOf = ({ object }: R) => object?.type?.name ?? "";
-  const type = (row: R) => html("span", { class: "faint", title: typeOf(row) }, typeOf(row));
+  const type = (row: R) =>
+    html("span", { class: "faint", title: typeOf(row) }, row.object?.type?.shortName);
   const name = ({ object }: R) => object?.name ?? "";
   return [
     { title: "Object", cell: (row) => objectLink(row.object), text: name },
@@ -119,6 +120,11 @@ function columnClass<R>(column: Column<R>): string {
       ? { number: true, share: column.share }
       : { elastic: !column.fits, narrow: column.narrow };
   return classes({ ...kind, optional: column.optional });
+}
+
+/** A column's claim on the room that is left; the style sheet has the same numbers. */
+function elasticity<R>(column: Column<R>): number {
+  return "key" in column || column.fits ? 0 : column.narrow ? 1 : 2;
 }
 
 function heading<R>(table: TableOptions<R>, column: Column<R>): Child {
@@ -235,11 +241,15 @@ export function dataTable<R>(table: TableOptions<R>): HTMLElement {
 
   const headings = table.columns.map((column) => heading(table, column));
   const totals = summaryRow(table, "total", "Total", (_, total) => total);
+  const needed = table.columns.filter((column) => !column.optional);
   const scroller = div(
     "table",
     html(
       "table",
-      { "data-name": table.name },
+      {
+        "data-name": table.name,
+        style: `--all: ${sum(table.columns, elasticity)}; --needed: ${sum(needed, elasticity)}`,
+      },
       html("thead", {}, html("tr", {}, headings)),
       body,
       rows.length > 1 && html("tfoot", {}, totals),

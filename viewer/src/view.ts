@@ -1,6 +1,7 @@
 // What a view gives the frame around it. A view is drawn afresh whenever the state changes.
 
 import type { Child } from "./dom";
+import type { Tables } from "./model";
 
 export interface Drawing {
   /** Controls, shown beside the tabs. */
@@ -18,5 +19,7 @@ export interface Drawing {
 export interface View {
   name: string;
   title: string;
+  /** A table that is missing if the view's analysis was off. */
+  needs: keyof Tables;
   draw: () => Drawing;
 }

@@ -2,7 +2,7 @@
 
 import { type Child, div, html, span, svg } from "./dom";
 import type { DataObject, Place } from "./model";
-import { formatBrief, formatBytes, formatCount, logarithmic, roundDown } from "./numbers";
+import { formatBytes, formatCount, roundDown } from "./numbers";
 import { href, selecting, type State, state } from "./state";
 
 /** "fill, fill.c:10, via memcpy", in full, for tooltips and screen readers. */
@@ -10,8 +10,23 @@ export function describe({ name, where, via }: Place): string {
   return [name, where, via && `via ${via}`].filter(Boolean).join(", ");
 }
 
+/** "lexer::get" or "lexer.c:12" in two pieces, of which the first is cut when room is short. */
+function keepingEnd(className: string, text: string): Child {
+  const [, start, end] = /^(.+?)(::[^:]+|:\d+)$/.exec(text) ?? [];
+  if (!start) return text && span(className, text);
+  return span(`${className} pieces`, span("start", start), span("end", end));
+}
+
+export function nameLabel(name: string): Child {
+  return keepingEnd("name", name);
+}
+
+export function whereLabel(where: string): Child {
+  return keepingEnd("where", where);
+}
+
 export function viaLabel({ via }: Place): Child {
-  return via && span("via", `via ${via}`);
+  return via && span("via", `via ${via.replace(/^.*::/, "")}`);
 }
 
 /** A place, as a link to its source. */
@@ -20,9 +35,14 @@ export function placeLink(place: Place | null, changes?: State): Child {
   const target = href(changes ?? { view: "source", ...selecting(place.key) });
   return html(
     "a",
-    { class: "place", href: target, title: describe(place), tabindex: -1 },
-    place.shortName && span("name", place.shortName),
-    place.where && span(place.shortName ? "where" : "name", place.where),
+    {
+      class: "place",
+      href: target,
+      title: describe(place),
+      tabindex: -1,
+    },
+    nameLabel(place.shortName),
+    place.shortName || place.line ? whereLabel(place.where) : nameLabel(place.where),
     viaLabel(place),
   );
 }
@@ -38,14 +58,14 @@ export function describeObject({ kind, name, place }: DataObject): string {
 /** An object, as a link to its accesses. */
 export function objectLink(object: DataObject | null): Child {
   if (!object) return span("faint", "no object");
-  const { kind, name, place } = object;
+  const { kind, name, shortName, place } = object;
   const owner = place?.line ? place.where : place?.shortName;
   return html(
     "a",
     { class: "place", href: href(selectingObject(object)), title: describeObject(object) },
     span("kind", kind),
-    span("name data", name),
-    owner && !name.includes(owner) && span("where", owner),
+    span("name", shortName),
+    owner && !name.includes(owner) && whereLabel(owner),
   );
 }
 
@@ -108,11 +128,11 @@ export function widthScale(pixelsPerByte: number): Child {
   return span("entry", picture, `this wide is ${formatBytes(bytes)}`);
 }
 
-/** The style that shades an element of class `heat`, on a logarithmic scale. */
-export function heat(amount: number, most: number): string {
-  return `--heat: ${logarithmic(amount, most).toFixed(3)}`;
+/** The style that shades an element of class `heat`, from 0 to 1. */
+export function heat(share: number): string {
+  return `--heat: ${(share || 0).toFixed(3)}`;
 }
 
-export function heatScale(noun: string, most: number, ramp = "heat-ramp"): Child {
-  return span("entry", "1", span(`swatch ${ramp}`), `${formatBrief(most)} ${noun}, logarithmic`);
+export function colourScale(least: string, most: string, ramp = "heat-ramp"): Child {
+  return span("entry", least, span(`swatch ${ramp}`), most);
 }

@@ -6,7 +6,7 @@ import { type Extent, greatest, spread, sum } from "../numbers";
 
 export const NODE_HEIGHT = 40;
 const LAYER_GAP = 50;
-const GAP = 12;
+const GAP = 18;
 const MARGIN = 16;
 const SWEEPS = 8;
 

@@ -4,7 +4,7 @@ import { groupBy, obtain } from "../collections";
 import { type Child, classes, div, html, span, svg } from "../dom";
 import { clamp, formatBytes, formatShare, sum } from "../numbers";
 import { go, href, type State } from "../state";
-import { notice, widthScale } from "../widgets";
+import { nameLabel, notice, widthScale } from "../widgets";
 import { type Box, type Edge, layerTop, layOut, NODE_HEIGHT } from "./layout";
 
 export interface Party {
@@ -30,6 +30,8 @@ export interface Picture {
 
 const WIDEST_EDGE = 26;
 const HAIRLINE = 1;
+/** What the window's height must leave around the graph, as in the style sheet. */
+const FRAME_HEIGHT = 176;
 const ARROWHEAD = 9;
 /** Edges lighter than this share of the heaviest only clutter a graph that has enough. */
 const FAINTEST = 0.002;
@@ -121,12 +123,12 @@ function drawNode({ party, centre, size, layer }: Box & { party: Party }): Child
     title: party.title,
     "data-focus": `node ${party.key}`,
   };
-  return html("a", attributes, span("name", party.name), span("where", party.detail));
+  return html("a", attributes, nameLabel(party.name), span("where", party.detail));
 }
 
 /** `whole` is the bytes of all transfers, including those that the page does not hold. */
 export function drawPicture(all: Transfer[], whole: number, room: number): Picture {
-  const transfers = choose(mergePairs(all), clamp(Math.round(room / 70), 10, 22));
+  const transfers = choose(mergePairs(all), clamp(Math.round(room / 60), 12, 24));
   const heaviest = transfers[0];
   if (!heaviest)
     return { element: notice("No bytes pass between them."), summary: "", scale: null };
@@ -156,7 +158,11 @@ export function drawPicture(all: Transfer[], whole: number, room: number): Pictu
     svg("svg", { width, height, "aria-hidden": "true" }, lines.reverse(), drawLabels(paths)),
     [...nodes.values()].map(drawNode),
   );
-  const zoom = clamp(room / width, 0.7, 1);
+  const zoom = clamp(
+    Math.min(room / width, Math.max((innerHeight - FRAME_HEIGHT) / height, 0.8)),
+    0.7,
+    1.35,
+  );
   drawing.setAttribute("style", `width: ${width}px; height: ${height}px; zoom: ${zoom}`);
   const drawn = sum(transfers, (each) => each.bytes);
   const rest = whole > drawn ? `; ${formatBytes(whole - drawn)} more are in the table` : "";

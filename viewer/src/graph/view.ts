@@ -13,7 +13,7 @@ import { drawPicture, type Party } from "./picture";
 
 const CHOICES = { function: "Function", file: "File", thread: "Thread" };
 /** The graph's share of the window's width, as in the style sheet. */
-const GRAPH_SHARE = 0.62;
+const GRAPH_SHARE = 0.6;
 
 interface Parties<R> {
   flows: Report<R>;
@@ -38,13 +38,15 @@ function placeParties(by: "function" | "file") {
   });
   const flows = table(`flow/${by}`);
   type Flow = (typeof flows.rows)[number];
+  // Rows that differ only in their `via` need the room for it.
+  const named = (place: Place) => (place.via && place.shortName ? { ...place, where: "" } : place);
   return {
     flows,
     writer: (row: Flow) => party(row.writer_place),
     reader: (row: Flow) => party(row.reader_place),
     columns: [
-      placeColumn<Flow>("Written by", (row) => row.writer_place),
-      placeColumn<Flow>("Read by", (row) => row.reader_place),
+      placeColumn<Flow>("Written by", (row) => named(row.writer_place)),
+      placeColumn<Flow>("Read by", (row) => named(row.reader_place)),
     ],
     aside: selected && html("a", { href: href({ view: "source" }) }, "Show the source"),
   };

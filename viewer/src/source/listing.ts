@@ -64,12 +64,14 @@ export class Listing {
   private readonly rowOfKey = new Map<string, number>();
   private readonly longestBar: number;
   private readonly sheet = div("sheet");
+  private panned = 0;
   private elements = new Map<number, HTMLElement>();
 
-  /** Lists the file or binary that `anchor` is in. */
+  /** Lists the file or binary that `anchor` is in, and marks the ends of a flow. */
   constructor(
     private readonly anchor: Place,
     private readonly selected: Place | undefined,
+    private readonly marked: Place[],
   ) {
     this.title = listingTitle(anchor);
     const ends = endsByListing(table("flow/ends")).get(this.title) ?? [];
@@ -78,6 +80,16 @@ export class Listing {
     this.longestBar = greatest(ends, (end) => Math.max(end.in, end.out));
     this.sheet.style.height = `${this.rows.length * ROW_HEIGHT}px`;
     this.scroller = html("div", { class: "lines", "aria-label": this.title }, this.sheet);
+    this.scroller.addEventListener("wheel", (event) => this.pan(event), { passive: true });
+  }
+
+  /** Slides long lines sideways, while the gutters stay. */
+  private pan({ deltaX, deltaY, shiftKey }: WheelEvent): void {
+    const step = shiftKey ? deltaX + deltaY : Math.abs(deltaX) > Math.abs(deltaY) ? deltaX : 0;
+    const lines = step ? [...this.sheet.querySelectorAll("code")] : [];
+    const hidden = greatest(lines, (line) => line.scrollWidth - line.clientWidth);
+    this.panned = clamp(this.panned + step, 0, this.panned + hidden);
+    this.sheet.style.setProperty("--pan", `${-this.panned}px`);
   }
 
   /** The middle of a place's row, from the top of what is in sight; undefined if it has none. */
@@ -86,8 +98,9 @@ export class Listing {
     return row === undefined ? undefined : (row + 0.5) * ROW_HEIGHT - this.scroller.scrollTop;
   }
 
-  /** Scrolls to the anchor unless it is in sight, and to `companion` too if there is room. */
-  reveal(companion: Place | undefined): void {
+  /** Scrolls to the anchor unless it is in sight, and to the flow's other end if there is room. */
+  reveal(): void {
+    const companion = this.marked.find(({ key }) => key !== this.anchor.key);
     const height = this.scroller.clientHeight;
     const left = scrollPositions.get(this.title);
     this.scroller.scrollTop = left ?? 0;
@@ -151,18 +164,19 @@ export class Listing {
     const { file } = this.anchor;
     const text = file && line && highlightLine(file, line);
     const selected = place && this.selected && within(place, this.selected);
+    const marked = this.marked.some(({ key }) => key === place?.key);
     const executions = place && countsOf(place)?.executions;
     const onclick = () => {
       if (place && getSelection()?.isCollapsed) go(selecting(selected ? undefined : place.key));
     };
     return html(
       "div",
-      { class: classes({ line: true, selectable: place, selected }), style, onclick },
+      { class: classes({ line: true, selectable: place, selected, marked }), style, onclick },
       this.meter(end, "in"),
       span("lanes"),
       file && span("line-number", String(line ?? "")),
       text
-        ? html("code", {}, text)
+        ? html("code", { title: sourceLines(file).get(line)?.trim() }, text)
         : html("code", { title: place && describe(place) }, place?.shortName),
       !!executions &&
         html(

@@ -3,15 +3,15 @@
 import { groupBy } from "../collections";
 import { type Child, classes, svg } from "../dom";
 import type { Flow } from "../model";
-import { formatBytes, greatest, spread, sum } from "../numbers";
-import { go, state } from "../state";
+import { type Extent, formatBytes, greatest, spread, sum } from "../numbers";
+import { go } from "../state";
 import { describe } from "../widgets";
 import type { Card } from "./cards";
-import { following, isFlowOf, type Side } from "./traffic";
+import { following, type Side } from "./traffic";
 
 const HAIRLINE = 1;
-const WIDEST_RIBBON = 38;
-const WIDEST_SIDE = 84;
+const WIDEST_CARD = 44;
+const WIDEST_SIDE = 100;
 /** The lengths of the wedge that joins ribbons to a line, and of an arrowhead at a card. */
 const WEDGE = 18;
 const ARROWHEAD = 11;
@@ -20,11 +20,15 @@ const ARROWHEAD = 11;
 export function pixelsPerByte(sides: Card[][]): number {
   const heaviestCard = greatest(sides.flat(), (card) => card.bytes);
   const heaviestSide = greatest(sides, (cards) => sum(cards, (card) => card.bytes));
-  return Math.min(WIDEST_RIBBON / heaviestCard, WIDEST_SIDE / heaviestSide);
+  return Math.min(WIDEST_CARD / heaviestCard, WIDEST_SIDE / heaviestSide);
 }
 
 export interface Ribbon {
   card: Card;
+  /** Undefined for the remainder. */
+  flow?: Flow;
+  bytes: number;
+  /** The middles of its card and its line. */
   cardY: number;
   lineY: number;
 }
@@ -35,6 +39,7 @@ export interface Channel {
   left: number;
   right: number;
   scale: number;
+  featured: Flow | undefined;
 }
 
 function polygon(className: string, ...points: [number, number][]): SVGElement {
@@ -51,64 +56,101 @@ function flowTitle(flow: Flow): SVGElement {
   return svg("title", {}, `${formatBytes(flow.weight)}\n${ends}`);
 }
 
-function drawRibbon(channel: Channel, { card, cardY }: Ribbon, portY: number, width: number) {
-  const { side, left, right } = channel;
+/** Where a ribbon's middle lies at each of its ends, among the others that meet there. */
+interface Band extends Ribbon {
+  width: number;
+  atCard: number;
+  atLine: number;
+}
+
+function drawBand({ side, left, right, featured }: Channel, band: Band): SVGElement {
+  const { card, flow, width, atCard, atLine } = band;
   const [x0, y0, x1, y1] =
     side === "in"
-      ? [left, cardY, right - WEDGE, portY]
-      : [left + WEDGE, portY, right - ARROWHEAD, cardY];
+      ? [left, atCard, right - WEDGE, atLine]
+      : [left + WEDGE, atLine, right - ARROWHEAD, atCard];
   const middle = (x0 + x1) / 2;
   const d = `M${x0},${y0} C${middle},${y0} ${middle},${y1} ${x1},${y1}`;
-  const selected = card.element.classList.contains("selected");
   const group = svg(
     "g",
-    { class: classes({ ribbon: true, selected, remainder: !card.flow }) },
-    card.flow && flowTitle(card.flow),
+    { class: classes({ ribbon: true, selected: flow && flow === featured, remainder: !flow }) },
+    flow && flowTitle(flow),
     svg("path", { class: "target", d }),
-    svg("path", { class: "band", d, "stroke-width": width, "data-bytes": card.bytes }),
-    side === "out" && arrowhead("head", x1, y1, width, [right - 1, y1]),
+    svg("path", { class: "band", d, "stroke-width": width, "data-bytes": band.bytes }),
   );
-  const light = (on: boolean) => () => {
-    for (const element of [group, card.element]) element.classList.toggle("lit", on);
-  };
-  for (const element of [group, card.element]) {
-    element.onmouseenter = light(true);
-    element.onmouseleave = light(false);
-  }
-  group.onclick = () => card.element.click();
+  group.onclick = () => (flow ? go(following(flow, side)) : card.element.click());
+  lightTogether(group, [card.element]);
   return group;
 }
 
-/** Ribbons that meet at a line are stacked in the order of their cards, and share a wedge. */
-export function drawRibbons(channel: Channel, ribbons: Ribbon[]): SVGElement {
-  const { side, left, right, scale } = channel;
-  const widthOf = ({ card }: Ribbon) => Math.max(card.bytes * scale, HAIRLINE);
-  const ports = [...groupBy(ribbons, (ribbon) => ribbon.lineY)]
-    .map(([lineY, members]) => ({ lineY, members, centre: lineY, size: sum(members, widthOf) }))
-    .sort((a, b) => a.lineY - b.lineY);
-  spread(ports, 3);
+function lightTogether(hovered: HTMLElement | SVGElement, others: Element[]): void {
+  const light = (on: boolean) => () => {
+    for (const element of others) element.classList.toggle("lit", on);
+  };
+  hovered.onmouseenter = light(true);
+  hovered.onmouseleave = light(false);
+}
 
-  const shapes = ports.map(({ lineY, members, centre, size }) => {
-    let edge = centre - size / 2;
-    const bands = members.map((ribbon) => {
-      const width = widthOf(ribbon);
-      edge += width;
-      return drawRibbon(channel, ribbon, edge - width / 2, width);
-    });
-    const root = Math.min(size, 12) / 2;
-    const wedge =
-      side === "in"
-        ? arrowhead("wedge", right - WEDGE, centre, size, [right, lineY])
-        : polygon(
-            "wedge",
-            [left, lineY - root],
-            [left + WEDGE, centre - size / 2],
-            [left + WEDGE, centre + size / 2],
-            [left, lineY + root],
-          );
-    return [bands, wedge];
+const widthOf = (bands: Band[]) => sum(bands, (band) => band.width);
+
+/** Lays bands side by side around `centre`, in their order. */
+function stack(bands: Band[], end: "atCard" | "atLine", centre: number): void {
+  let edge = centre - widthOf(bands) / 2;
+  for (const band of bands) {
+    band[end] = edge + band.width / 2;
+    edge += band.width;
+  }
+}
+
+function wedge({ side, left, right }: Channel, lineY: number, { centre, size }: Extent): Child {
+  if (side === "in") return arrowhead("wedge", right - WEDGE, centre, size, [right, lineY]);
+  const root = Math.min(size, 12) / 2;
+  return polygon(
+    "wedge",
+    [left, lineY - root],
+    [left + WEDGE, centre - size / 2],
+    [left + WEDGE, centre + size / 2],
+    [left, lineY + root],
+  );
+}
+
+/** Ribbons that meet at a line or a card are stacked in the order of their other ends. */
+export function drawRibbons(channel: Channel, ribbons: Ribbon[]): SVGElement {
+  const { side, right, scale } = channel;
+  const bands = ribbons
+    .map((each) => ({
+      ...each,
+      width: Math.max(each.bytes * scale, HAIRLINE),
+      atCard: 0,
+      atLine: 0,
+    }))
+    .sort((a, b) => a.lineY - b.lineY || a.cardY - b.cardY);
+  const ports = [...groupBy(bands, (band) => band.lineY)].map(([lineY, members]) => ({
+    lineY,
+    members,
+    centre: lineY,
+    size: widthOf(members),
+  }));
+  spread(ports, 3);
+  for (const { members, centre } of ports) stack(members, "atLine", centre);
+
+  const bundles = [...groupBy(bands, (band) => band.card)].map(([card, members]) => {
+    const y = members[0]?.cardY ?? 0;
+    stack(members, "atCard", y);
+    const shapes = members.map((band) => drawBand(channel, band));
+    lightTogether(card.element, shapes);
+    const head = classes({ head: true, remainder: card.flows.length === 0 });
+    return [
+      shapes,
+      side === "out" && arrowhead(head, right - ARROWHEAD, y, widthOf(members), [right - 1, y]),
+    ];
   });
-  return svg("g", { class: side }, shapes);
+  return svg(
+    "g",
+    { class: side },
+    bundles,
+    ports.map((port) => wedge(channel, port.lineY, port)),
+  );
 }
 
 export interface Arc {
@@ -118,41 +160,45 @@ export interface Arc {
   readerY: number;
 }
 
-const LANES = 5;
+const LANES = 4;
 const LANE_WIDTH = 6;
 
 /** Packs arcs into lanes left of `x`, the short ones innermost. What finds no lane is dropped. */
-export function drawArcs(arcs: Arc[], x: number): Child {
+export function drawArcs(arcs: Arc[], x: number, featured: Flow | undefined): Child {
   const extent = (arc: Arc) => [arc.writerY, arc.readerY].sort((a, b) => a - b) as [number, number];
   const length = (arc: Arc) => Math.abs(arc.writerY - arc.readerY);
   const overlap = (a: Arc, b: Arc) => extent(a)[0] <= extent(b)[1] && extent(b)[0] <= extent(a)[1];
   const lanes: Arc[][] = Array.from({ length: LANES }, () => []);
-  for (const arc of arcs)
+  // Flows that differ only in their `via` share an arc.
+  const distinct = [...groupBy(arcs, (arc) => `${arc.writerY} ${arc.readerY}`).values()];
+  const firsts = distinct.flatMap((same) => same[0] ?? []);
+  for (const arc of firsts.filter(length))
     lanes.find((lane) => !lane.some((other) => overlap(arc, other)))?.push(arc);
   const used = lanes.filter((lane) => lane.length > 0);
   used.sort((a, b) => greatest(a, length) - greatest(b, length));
 
+  const group = ({ flow, side }: Arc, ...shapes: Child[]) => {
+    const className = classes({ arc: true, [side]: true, selected: flow === featured });
+    const onclick = () => go(following(flow, side));
+    return svg("g", { class: className, onclick }, flowTitle(flow), shapes);
+  };
   const draw = (arc: Arc, lane: number) => {
-    const { flow, side, writerY, readerY } = arc;
+    const { writerY: from, readerY: to } = arc;
     const reach = 11 + lane * LANE_WIDTH;
-    const turn = readerY > writerY ? 5 : -5;
-    // A line that feeds itself gets a small loop.
-    const [from, to] = length(arc) === 0 ? [writerY + 5, readerY - 5] : [writerY, readerY];
+    const turn = to > from ? 5 : -5;
     const d =
       `M${x - 2},${from} H${x - reach + 5} q-5,0 -5,${turn} ` +
       `V${to - turn} q0,${turn} 5,${turn} H${x - 4}`;
-    return svg(
-      "g",
-      {
-        class: classes({ arc: true, [side]: true, selected: isFlowOf(flow, state()) }),
-        onclick: () => go(following(flow, side)),
-      },
-      flowTitle(flow),
+    return group(
+      arc,
       svg("path", { class: "target", d }),
       svg("path", { class: "thread", d }),
       svg("circle", { class: "head", cx: x - 2, cy: from, r: 2 }),
       polygon("head", [x - 6, to - 3.5], [x + 1, to], [x - 6, to + 3.5]),
     );
   };
-  return used.map((lane, index) => lane.map((arc) => draw(arc, index)));
+  const loops = firsts
+    .filter((arc) => length(arc) === 0)
+    .map((arc) => group(arc, svg("text", { class: "head loop", x: 0, y: arc.writerY }, "↻")));
+  return [used.map((lane, index) => lane.map((arc) => draw(arc, index))), loops];
 }

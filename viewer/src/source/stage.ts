@@ -7,7 +7,7 @@ import type { Flow, Place } from "../model";
 import { clamp, formatBytes, sum } from "../numbers";
 import { go, selecting } from "../state";
 import { widthScale } from "../widgets";
-import { type Card, CardColumn } from "./cards";
+import { CardColumn } from "./cards";
 import { endsByListing, Listing, listingTitle } from "./listing";
 import { type Arc, drawArcs, drawRibbons, pixelsPerByte } from "./ribbons";
 import { nearEnd, type Side, SIDES, trafficOf } from "./traffic";
@@ -45,7 +45,7 @@ export class Stage {
   readonly listing: Listing;
   /** For the legend; it follows the ribbons. */
   readonly scale = span("entry");
-  private readonly columns = SIDES.map((side) => new CardColumn(side, () => this.update()));
+  private readonly columns: CardColumn[];
   private readonly ribbons = svg("svg", { class: "ribbons", "aria-hidden": "true" });
   private readonly arcs = svg("svg", { class: "arcs", "aria-hidden": "true" });
   private readonly window: HTMLElement;
@@ -53,8 +53,11 @@ export class Stage {
   constructor(
     anchor: Place,
     private readonly selected: Place | undefined,
+    private readonly featured: Flow | undefined,
   ) {
-    this.listing = new Listing(anchor, selected);
+    const ends = featured ? [featured.writer_place, featured.reader_place] : [];
+    this.columns = SIDES.map((side) => new CardColumn(side, featured, () => this.update()));
+    this.listing = new Listing(anchor, selected, ends);
     this.window = div("window", this.listing.scroller, this.arcs);
     const remark = html("span", { class: "aside", title: remarkOn(anchor) }, remarkOn(anchor));
     const heading = html("header", {}, fileMenu(anchor), remark);
@@ -63,8 +66,8 @@ export class Stage {
     this.element = div("stage", written, middle, read, this.ribbons);
   }
 
-  start(companion: Place | undefined): void {
-    this.listing.reveal(companion);
+  start(): void {
+    this.listing.reveal();
     fill(this.window.appendChild(div("margin")), this.listing.overview());
     this.update();
     let drawnAt = this.listing.scroller.scrollTop;
@@ -77,27 +80,26 @@ export class Stage {
   private update(): void {
     this.listing.update();
     const keys = this.selected ? [this.selected.key] : this.listing.keysInSight();
-    for (const column of this.columns) {
-      const order = (flow: Flow) => this.listing.positionOf(nearEnd(flow, column.side)) ?? 0;
-      column.show(trafficOf(keys, column.side), order);
-      column.align((card) => this.lineY(card, column.side) ?? this.window.clientHeight);
-    }
+    for (const column of this.columns)
+      column.show(trafficOf(keys, column.side), !!this.selected, (flow) =>
+        this.lineY(flow, column.side),
+      );
     this.drawRibbons();
     this.drawArcs();
   }
 
-  /** Where a card's ribbon meets the listing; at its edge if the line is out of sight. */
-  private lineY({ flow }: Card, side: Side): number | undefined {
+  /** Where a ribbon meets the listing; at its edge if the line is out of sight. */
+  private lineY(flow: Flow | undefined, side: Side): number {
     const place = flow ? nearEnd(flow, side) : this.selected;
     const position = place && this.listing.positionOf(place);
-    return position && clamp(position, 0, this.window.clientHeight);
+    return clamp(position ?? Infinity, 0, this.window.clientHeight);
   }
 
   private drawRibbons(): void {
     const origin = this.ribbons.getBoundingClientRect();
     const middle = this.window.getBoundingClientRect();
     const joined = this.columns.map(({ cards }) =>
-      cards.filter((card) => card.flow ?? this.selected),
+      cards.filter((card) => card.flows.length > 0 || this.selected),
     );
     const scale = pixelsPerByte(joined);
     const sides = this.columns.map(({ side, scroller }, index) => {
@@ -105,13 +107,18 @@ export class Stage {
       const ribbons = (joined[index] ?? []).flatMap((card) => {
         const { top, height } = card.element.getBoundingClientRect();
         const centre = top + height / 2;
-        const lineY = (this.lineY(card, side) ?? 0) + middle.top - origin.top;
-        const inSight = centre > box.top && centre < box.bottom;
-        return inSight ? [{ card, cardY: centre - origin.top, lineY }] : [];
+        if (centre <= box.top || centre >= box.bottom) return [];
+        return (card.flows.length > 0 ? card.flows : [undefined]).map((flow) => ({
+          card,
+          flow,
+          bytes: flow?.weight ?? card.bytes,
+          cardY: centre - origin.top,
+          lineY: this.lineY(flow, side) + middle.top - origin.top,
+        }));
       });
       const [left, right] = side === "in" ? [box.right, middle.left] : [middle.right, box.left];
       const channel = { side, left: left - origin.left, right: right - origin.left, scale };
-      return drawRibbons(channel, ribbons);
+      return drawRibbons({ ...channel, featured: this.featured }, ribbons);
     });
     fill(this.ribbons, sides);
     fill(this.scale, widthScale(scale));
@@ -120,13 +127,14 @@ export class Stage {
   private drawArcs(): void {
     const arcs = new Map<Flow, Arc>();
     for (const { side, cards } of this.columns)
-      for (const { flow } of cards) {
-        if (!flow || arcs.has(flow)) continue;
+      for (const flow of cards.flatMap((card) => card.flows)) {
+        if (arcs.has(flow)) continue;
         const writerY = this.listing.positionOf(flow.writer_place);
         const readerY = this.listing.positionOf(flow.reader_place);
         if (writerY && readerY) arcs.set(flow, { flow, side, writerY, readerY });
       }
-    const heaviestFirst = [...arcs.values()].sort((a, b) => b.flow.weight - a.flow.weight);
-    fill(this.arcs, drawArcs(heaviestFirst, this.arcs.clientWidth - 2));
+    const priority = ({ flow }: Arc) => (flow === this.featured ? Number.MAX_VALUE : flow.weight);
+    const heaviestFirst = [...arcs.values()].sort((a, b) => priority(b) - priority(a));
+    fill(this.arcs, drawArcs(heaviestFirst, this.arcs.clientWidth - 2, this.featured));
   }
 }

@@ -2,7 +2,7 @@
 
 import { groupBy, memoize } from "../collections";
 import { table } from "../data";
-import type { Flow, FlowEnd, Table } from "../model";
+import type { Flow, FlowEnd, Place, Table } from "../model";
 import { sum } from "../numbers";
 import type { State } from "../state";
 
@@ -26,14 +26,19 @@ export function farEnd(flow: Flow, side: Side) {
   return side === "in" ? flow.writer_place : flow.reader_place;
 }
 
+/** Tells apart the ends of flows, which a line has one of for each `via`. */
+export function endKey({ key, via }: Place): string {
+  return via ? `${key},${via}` : key;
+}
+
 /** The changes that select a flow and move to its far end. */
 export function following(flow: Flow, side: Side): State {
   const { writer_place, reader_place } = flow;
-  return { at: farEnd(flow, side).key, writer: writer_place.key, reader: reader_place.key };
+  return { at: farEnd(flow, side).key, writer: endKey(writer_place), reader: endKey(reader_place) };
 }
 
 export function isFlowOf(flow: Flow, { writer, reader }: State): boolean {
-  return flow.writer_place.key === writer && flow.reader_place.key === reader;
+  return endKey(flow.writer_place) === writer && endKey(flow.reader_place) === reader;
 }
 
 const flowsByEnd = memoize(({ rows }: Table<Flow>) => {

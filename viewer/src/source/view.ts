@@ -1,7 +1,7 @@
 // Source with flows: a caption, the stage, and the same flows as a table.
 
 import { groupBy, memoize } from "../collections";
-import { findPlace, optionalTable, selectedPlace, table, within } from "../data";
+import { optionalTable, selectedPlace, table, within } from "../data";
 import { type Child, div, html, span } from "../dom";
 import type { Flow, Place, Table, Tables } from "../model";
 import { counted, formatBytes, formatShare } from "../numbers";
@@ -11,20 +11,16 @@ import type { Drawing } from "../view";
 import { bytesLabel, legendEntry, notice, objectLink, placeLink } from "../widgets";
 import { countsOf } from "./listing";
 import { Stage } from "./stage";
-import { following, isFlowOf, type Side, SIDES, trafficOf } from "./traffic";
+import { endKey, following, isFlowOf, type Side, SIDES, trafficOf } from "./traffic";
 
-const pairKey = (flow: Flow) => `${flow.writer_place.key}\n${flow.reader_place.key}`;
+const pairKey = (flow: Flow) => `${endKey(flow.writer_place)}\n${endKey(flow.reader_place)}`;
 const carriersByPair = memoize(({ rows }: Table<Tables["flow/data"]>) => groupBy(rows, pairKey));
 
 /** The objects that carried a flow's bytes, the main one first. */
 function carriersOf(flow: Flow): Tables["flow/data"][] {
   const carriers = optionalTable("flow/data");
   return ((carriers && carriersByPair(carriers).get(pairKey(flow))) ?? []).filter(
-    ({ object, weight, writer_place, reader_place }) =>
-      object &&
-      weight > 0 &&
-      writer_place.via === flow.writer_place.via &&
-      reader_place.via === flow.reader_place.via,
+    ({ object, weight }) => object && weight > 0,
   );
 }
 
@@ -164,7 +160,7 @@ export function drawSource(): Drawing {
   if (!anchor) return { body: notice("Nothing was read in this part of the run."), legend: [] };
 
   const flow = selected ? all.rows.find((each) => isFlowOf(each, present)) : largest;
-  const stage = new Stage(anchor, selected);
+  const stage = new Stage(anchor, selected, flow);
   const previous = stepping(all.rows, flow, -1);
   const next = stepping(all.rows, flow, 1);
   const follow = (side: Side) => () => {
@@ -184,7 +180,6 @@ export function drawSource(): Drawing {
       stepButton(flow ? "Smaller ›" : "Largest flow ›", "The next smaller flow (n)", next),
     ),
   );
-  const ends = flow && [flow.writer_place.key, flow.reader_place.key];
 
   return {
     body: div("source-view", caption, stage.element, flowTable(all, selected)),
@@ -193,10 +188,11 @@ export function drawSource(): Drawing {
       legendEntry("out", "bytes that it wrote, as others read them"),
       stage.scale,
       legendEntry("arc", "a flow within the file"),
+      span("entry", "↻ a line that feeds itself"),
       span("faint", selected ? "Click a ribbon to follow it." : "Click a line or a ribbon."),
     ],
     notes: all.notes,
-    shown: () => stage.start(findPlace(ends?.find((key) => key !== anchor.key))),
+    shown: () => stage.start(),
     keys: {
       ArrowLeft: follow("in"),
       ArrowRight: follow("out"),

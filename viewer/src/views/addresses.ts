@@ -3,13 +3,13 @@
 import { groupBy, memoize, range } from "../collections";
 import { page, selectedObject, table } from "../data";
 import { type Child, classes, div, fill, html, span } from "../dom";
-import type { AddressRange, Table, TimeCell } from "../model";
+import type { AddressRange, DataObject, Table, TimeCell } from "../model";
 import { clamp, counted, formatBrief, formatBytes, formatCount, greatest } from "../numbers";
 import { logarithmic, roundDown, sum } from "../numbers";
-import { go, href, selecting, state } from "../state";
-import { bytesColumn, countColumn, dataTable } from "../table";
+import { go, href, selecting, type State, state } from "../state";
+import { dataTable } from "../table";
 import type { Drawing } from "../view";
-import { chooser, chosen, heatScale, notice, objectLink, panel, placeLink } from "../widgets";
+import { chooser, chosen, colourScale, notice, objectLink, panel, placeLink } from "../widgets";
 import { selectingObject } from "../widgets";
 
 const CHOICES = { accesses: "Accesses", reads: "Reads", writes: "Writes" };
@@ -19,6 +19,8 @@ type Measure = keyof typeof CHOICES;
 const FRAME_HEIGHT = 200;
 const SHORTEST_BAND = 18;
 const LABEL_HEIGHT = 14;
+/** The opacity of what is not the selected object. */
+const DIMMED = 0.2;
 
 /** The part of the picture in sight, in instructions and addresses, so that it fits any level. */
 interface Window {
@@ -32,6 +34,7 @@ interface Window {
 interface Row {
   range: AddressRange;
   cells: TimeCell[];
+  kind: string;
   top: number;
   bottom: number;
 }
@@ -49,10 +52,11 @@ function formatAddress(address: number): string {
 }
 
 function amountOf(cell: TimeCell, measure: Measure): number {
-  return measure === "accesses" ? cell.weight : cell[measure];
+  if (measure === "reads") return cell.weight - cell.writes;
+  return measure === "writes" ? cell.writes : cell.weight;
 }
 
-const kindOf = ({ range }: Row) => range.object?.kind ?? "unknown";
+const kindOf = (row: Row) => row.kind;
 
 /** Splits rows wherever `keyOf` changes. */
 function runsOf(rows: Row[], keyOf: (row: Row) => unknown): [Row, ...Row[]][] {
@@ -63,6 +67,16 @@ function runsOf(rows: Row[], keyOf: (row: Row) => unknown): [Row, ...Row[]][] {
     else runs.push([row]);
   }
   return runs;
+}
+
+/** Between heap blocks lie the allocator's own bytes, which belong to a mapping. */
+function joinHeap(rows: Row[]): void {
+  const runs = runsOf(rows, kindOf);
+  runs.forEach((run, index) => {
+    const isEnclosed = runs[index - 1]?.[0].kind === "heap" && runs[index + 1]?.[0].kind === "heap";
+    if (isEnclosed && run[0].range.object?.name.startsWith("[") && run[0].kind === "mapping")
+      for (const row of run) row.kind = "heap";
+  });
 }
 
 /** Ranges are equally high, except that a band of few gets room for its label. */
@@ -83,7 +97,7 @@ const cellsByRange = memoize(({ rows }: Table<TimeCell>) => groupBy(rows, (cell)
 function choosePlot(): Plot {
   const ranges = table("addresses/ranges");
   const cells = table("addresses/cells");
-  const { start = 0, end = 1, duration = 1 } = ranges.totals;
+  const { start = 0, end = 1 } = ranges.totals;
   const zoom = state().zoom?.split(",").map(Number).filter(Number.isFinite) ?? [];
   const [from = start, to = end, low = -Infinity, high = Infinity] = zoom;
   const window = { start: from, end: Math.max(to, from + 1), low, high };
@@ -91,20 +105,21 @@ function choosePlot(): Plot {
 
   const inSight = ranges.rows
     .map((each, index) => ({ range: each, index }))
-    .filter(({ range: { address, size } }) => address + size > low && address < high);
-  const levels = [...groupBy(inSight, (each) => each.range.level)];
-  // The finest level at which every range gets a pixel.
-  const [level, shown] = levels.filter(([, each]) => each.length <= height).at(-1) ??
-    levels[0] ?? [0, []];
-  const bin = duration / 2 ** level;
+    .filter(({ range: each }) => each.end > low && each.address < high);
+  const levels = [...groupBy(inSight, (each) => each.range.level).values()];
+  // The finest level at which every range gets two pixels.
+  const shown = levels.filter((each) => 2 * each.length <= height).at(-1) ?? levels[0] ?? [];
+  const bin = shown[0]?.range.duration ?? 1;
   const timeOf = (cell: TimeCell) => start + cell.column * bin;
   const isInSight = (cell: TimeCell) => timeOf(cell) + bin > from && timeOf(cell) < window.end;
   const rows = shown.map(({ range: each, index }) => ({
     range: each,
     cells: (cellsByRange(cells).get(index) ?? []).filter(isInSight),
+    kind: each.object?.kind ?? "unknown",
     top: 0,
     bottom: 0,
   }));
+  joinHeap(rows);
   stack(rows, height);
   return { window, rows, duration: bin, timeOf };
 }
@@ -123,12 +138,19 @@ function colourRamp(): (share: number) => string {
   return (share) => colours[Math.round(255 * share)] ?? "grey";
 }
 
-function paint(canvas: HTMLCanvasElement, plot: Plot, measure: Measure, most: number): void {
+function paint(
+  canvas: HTMLCanvasElement,
+  plot: Plot,
+  measure: Measure,
+  [least, most]: [number, number],
+): void {
   const width = (canvas.width = Math.round(canvas.clientWidth * devicePixelRatio));
   const height = (canvas.height = Math.round(canvas.clientHeight * devicePixelRatio));
   const context = canvas.getContext("2d");
   if (!context) return;
   const colour = colourRamp();
+  const selected = selectedObject();
+  const isInSight = plot.rows.some(({ cells }) => cells.some((cell) => cell.object === selected));
   const { start, end } = plot.window;
   const x = (time: number) => Math.round((width * (time - start)) / (end - start));
   for (const { cells, top, bottom } of plot.rows) {
@@ -137,7 +159,8 @@ function paint(canvas: HTMLCanvasElement, plot: Plot, measure: Measure, most: nu
       if (amountOf(cell, measure) === 0) continue;
       const left = x(plot.timeOf(cell));
       const right = x(plot.timeOf(cell) + plot.duration);
-      context.fillStyle = colour(logarithmic(amountOf(cell, measure), most));
+      context.fillStyle = colour(logarithmic(amountOf(cell, measure), least, most));
+      context.globalAlpha = !isInSight || cell.object === selected ? 1 : DIMMED;
       context.fillRect(
         left,
         y,
@@ -151,6 +174,10 @@ function paint(canvas: HTMLCanvasElement, plot: Plot, measure: Measure, most: nu
 function extent(run: [Row, ...Row[]]): { share: number; style: string } {
   const share = (run.at(-1) ?? run[0]).bottom - run[0].top;
   return { share, style: `top: ${100 * run[0].top}%; height: ${100 * share}%` };
+}
+
+function toggling(object: DataObject | null): State {
+  return { ...selectingObject(object === selectedObject() ? null : object), view: "addresses" };
 }
 
 function addressAxis({ rows }: Plot): Child {
@@ -171,8 +198,8 @@ function addressAxis({ rows }: Plot): Child {
     const fits = share * height >= LABEL_HEIGHT;
     if (!object || (!fits && object !== selected)) return null;
     const className = classes({ "object-band": true, selected: object === selected });
-    const attributes = { class: className, style, href: href(selectingObject(object)) };
-    return html("a", { ...attributes, title: object.name }, fits && span("name", object.name));
+    const attributes = { class: className, style, href: href(toggling(object)) };
+    return html("a", { ...attributes, title: object.name }, fits && span("name", object.shortName));
   };
   const objects = runsOf(rows, (row) => row.range.object);
   return div("address-axis", runsOf(rows, kindOf).map(band), objects.map(label));
@@ -182,7 +209,7 @@ function timeAxis({ start, end }: Window): Child {
   const interval = roundDown((end - start) / 4);
   const first = Math.ceil(start / interval);
   const precise = interval * 100 < end;
-  const ticks = range(Math.ceil(end / interval) - first).map((index) => {
+  const ticks = range(Math.ceil((end - (end - start) / 20) / interval) - first).map((index) => {
     const time = (first + index) * interval;
     const style = `left: ${(100 * (time - start)) / (end - start)}%`;
     return html("span", { style }, precise ? formatCount(time) : formatBrief(time));
@@ -204,12 +231,11 @@ function zoomTo(plot: Plot, a: Point, b: Point): void {
   const first = locate(plot, { x: Math.min(a.x, b.x), y: Math.min(a.y, b.y) });
   const last = locate(plot, { x: Math.max(a.x, b.x), y: Math.max(a.y, b.y) });
   if (!first.row || !last.row) return;
-  const { address, size } = last.row.range;
   const bounds = [
     Math.floor(first.time),
     Math.ceil(last.time),
     first.row.range.address,
-    address + size,
+    last.row.range.end,
   ];
   go({ zoom: bounds.join() });
 }
@@ -222,12 +248,15 @@ function cellAt(plot: Plot, point: Point): [Row, TimeCell] | undefined {
   return row && cell && [row, cell];
 }
 
-function describeCell({ range: { address, size } }: Row, cell: TimeCell): Child {
+function describeCell({ range: { address, end } }: Row, cell: TimeCell): Child {
   return [
     div("", objectLink(cell.object)),
     div("", placeLink(cell.place)),
-    div("", `${counted(cell.reads, "read")}, ${counted(cell.writes, "write")}`),
-    div("faint", `${formatBytes(size)} from ${formatAddress(address)}`),
+    div(
+      "",
+      `about ${formatBrief(amountOf(cell, "reads"))} reads and ${formatBrief(cell.writes)} writes`,
+    ),
+    div("faint", `${formatBytes(end - address)} from ${formatAddress(address)}`),
   ];
 }
 
@@ -276,39 +305,41 @@ function interactive(canvas: HTMLCanvasElement, plot: Plot): HTMLElement {
   return area;
 }
 
+/** A row for each stretch of ranges that the same object is the busiest in. */
 function rangeTable({ rows }: Plot): Child {
   const selected = selectedObject();
-  const totals = (cells: TimeCell[]) => ({
-    reads: sum(cells, (cell) => cell.reads),
-    writes: sum(cells, (cell) => cell.writes),
-  });
-  const used = rows.filter(({ cells }) => cells.length > 0);
-  const list = used.map(({ range: each, cells }) => ({ ...each, ...totals(cells) }));
-  list.sort((a, b) => b.reads + b.writes - a.reads - a.writes);
-  type Entry = (typeof list)[number];
-  const address = (entry: Entry) => formatAddress(entry.address);
-  return dataTable<Entry>({
+  const totals = (stretch: Row[]) => {
+    const cells = stretch.flatMap((row) => row.cells);
+    return {
+      reads: sum(cells, (cell) => amountOf(cell, "reads")),
+      writes: sum(cells, (cell) => cell.writes),
+    };
+  };
+  const list = runsOf(rows, (row) => row.range.object)
+    .map((run) => ({ ...run[0].range, ...totals(run) }))
+    .filter(({ reads, writes }) => reads + writes > 0)
+    .sort((a, b) => b.reads + b.writes - a.reads - a.writes);
+  return dataTable({
     name: "ranges",
     noun: "range",
     rows: list,
-    sums: totals(used.flatMap(({ cells }) => cells)),
+    sums: totals(rows),
     columns: [
-      countColumn("Reads", "reads"),
-      countColumn("Writes", "writes"),
+      { title: "Reads", key: "reads", format: formatBrief },
+      { title: "Writes", key: "writes", format: formatBrief },
       {
-        title: "Address",
-        cell: (entry) => html("code", {}, address(entry)),
-        text: (entry) => String(entry.address),
+        title: "From",
+        cell: ({ address }) => html("code", {}, formatAddress(address)),
+        text: ({ address }) => String(address),
         fits: true,
       },
-      bytesColumn("Size", "size"),
       {
         title: "Mostly",
-        cell: (entry) => objectLink(entry.object),
-        text: (entry) => entry.object?.name ?? "",
+        cell: ({ object }) => objectLink(object),
+        text: ({ object }) => object?.name ?? "",
       },
     ],
-    selects: ({ object }) => ({ ...selectingObject(object), view: "addresses" }),
+    selects: ({ object }) => toggling(object),
     isSelected: ({ object }) => object === selected,
   });
 }
@@ -320,11 +351,11 @@ export function drawAddresses(): Drawing {
   const reset = zoom && html("a", { href: href({ zoom: undefined }) }, "Show the whole run");
   if (plot.rows.length === 0) return { body: notice("No accesses. "), tools: reset, legend: [] };
 
-  const most = greatest(plot.rows, ({ cells }) =>
-    greatest(cells, (cell) => amountOf(cell, measure)),
-  );
+  const amounts = plot.rows.flatMap(({ cells }) => cells.map((cell) => amountOf(cell, measure)));
+  const most = greatest(amounts, Number);
+  const least = amounts.reduce((low, amount) => (amount > 0 ? Math.min(low, amount) : low), most);
   const canvas = html("canvas", { role: "img", "aria-label": `${measure} by address and time` });
-  const sizes = plot.rows.map((row) => row.range.size).sort((a, b) => a - b);
+  const sizes = plot.rows.map((row) => row.range.end - row.range.address).sort((a, b) => a - b);
   const typical = formatBytes(sizes[Math.floor(sizes.length / 2)] ?? 0);
   const bins = `a bin is ${counted(plot.duration, "instruction")} by about ${typical}`;
   const { pid } = table("addresses/ranges").totals;
@@ -343,13 +374,20 @@ export function drawAddresses(): Drawing {
     body: div(
       "split addresses-view",
       panel(title, bins, picture),
-      panel("Ranges in sight", null, rangeTable(plot)),
+      panel("Ranges in sight", "estimates", rangeTable(plot)),
     ),
     legend: [
-      heatScale(`${measure} in a bin`, most, "colour-ramp"),
-      span("faint", "Unused addresses are left out. Drag to zoom; click for the line."),
+      colourScale(
+        formatBrief(least),
+        `${formatBrief(most)} ${measure} in a bin, logarithmic`,
+        "colour-ramp",
+      ),
+      span(
+        "faint",
+        "Drawn from a sample of the accesses; unused addresses are left out. Drag to zoom; click for the line.",
+      ),
     ],
-    shown: () => paint(canvas, plot, measure, most),
+    shown: () => paint(canvas, plot, measure, [least, most]),
     keys: { "+": zoomBy(0.25), "0": () => go({ zoom: undefined }) },
   };
 }

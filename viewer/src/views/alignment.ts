@@ -4,11 +4,11 @@ import { groupBy, range } from "../collections";
 import { table } from "../data";
 import { type Child, classes, div, html, span } from "../dom";
 import type { Alignment, PlaceRow } from "../model";
-import { formatBrief, formatCount, formatShare, greatest, sum } from "../numbers";
+import { formatBrief, formatCount, formatShare, greatest, logarithmic, sum } from "../numbers";
 import { href, state } from "../state";
 import { countColumn, dataTable, placeColumns, placeSelection } from "../table";
 import type { Drawing } from "../view";
-import { heat, heatScale, legendEntry, panel, tile } from "../widgets";
+import { colourScale, heat, legendEntry, panel, tile } from "../widgets";
 
 /** Greater alignments share the last column: a cache line is the largest unit that is fetched. */
 const LAST_COLUMN = 64;
@@ -36,7 +36,7 @@ function grid(access: string, sizes: number[], cells: Map<string, Alignment[]>):
     const selected = state().cell === key;
     const attributes = {
       class: classes({ heat: true, misaligned: first.misaligned, selected }),
-      style: heat(count, most),
+      style: heat(logarithmic(count, 1, most)),
       href: href({ cell: selected ? undefined : key }),
       title: `${formatCount(count)} ${describeCell(first)}`,
       "data-focus": key,
@@ -128,7 +128,10 @@ export function drawAlignment(): Drawing {
       ),
     ),
     legend: [
-      heatScale("accesses", greatest([...cells.values()], countOf)),
+      colourScale(
+        "1",
+        `${formatBrief(greatest([...cells.values()], countOf))} accesses, logarithmic`,
+      ),
       legendEntry("heat misaligned", "! misaligned: aligned to less than its size"),
       span("faint", "Click a cell for its lines."),
     ],

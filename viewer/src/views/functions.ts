@@ -16,9 +16,11 @@ function arcPanel(title: string, arcs: Arc[], other: (arc: Arc) => Place | null,
   const name = title.toLowerCase();
   const cell = (arc: Arc) => {
     const place = other(arc);
-    return place ? placeLink(place, selecting(place.key)) : span("faint", "the system");
+    return place
+      ? placeLink({ ...place, where: "" }, selecting(place.key))
+      : span("faint", "the system");
   };
-  const site = ({ place }: Arc) => (place?.line ? { ...place, shortName: "" } : null);
+  const site = ({ site_place: place }: Arc) => (place?.line ? { ...place, shortName: "" } : null);
   const list = dataTable<Arc>({
     name,
     noun: name.slice(0, -1),
@@ -26,17 +28,19 @@ function arcPanel(title: string, arcs: Arc[], other: (arc: Arc) => Place | null,
     sums: { calls: calls ?? sum(arcs, (arc) => arc.calls) },
     columns: [
       { title: "Function", cell, text: (arc) => other(arc)?.shortName ?? "" },
-      ...(arcs.some(site) ? [{ ...placeColumn("Called at", site), optional: true }] : []),
+      ...(arcs.some(site) ? [placeColumn("Called at", site)] : []),
       countColumn("Calls", "calls"),
-      countColumn("Instructions inside", "instructions"),
+      countColumn("Instructions", "instructions"),
     ],
     selects: (arc) => selecting(other(arc)?.key),
   });
-  return panel(title, null, list);
+  const element = panel(title, null, list);
+  element.classList.add(name);
+  return element;
 }
 
-function neighbours(row: Calls, whole: number): Child {
-  const { key, name } = row.place;
+function neighbours(row: Calls, whole: number, inlined: Place | null): Child {
+  const { key, name, shortName } = row.place;
   const arcs = table("calls/arc").rows;
   const callers = arcs.filter((arc) => arc.callee_place.key === key);
   const callees = arcs.filter((arc) => arc.caller_place?.key === key);
@@ -49,9 +53,11 @@ function neighbours(row: Calls, whole: number): Child {
       { class: "panel subject" },
       div(
         "spaced",
-        html("h2", { title: name }, name),
+        html("h2", {}, shortName),
         html("a", { href: href({ view: "source", ...selecting(key) }) }, "Show the source"),
       ),
+      name !== shortName && div("signature", name),
+      inlined && div("aside", `${inlined.shortName} was inlined into this function.`),
       div(
         "tiles",
         share("Own instructions", row.instructions),
@@ -67,10 +73,12 @@ function drawCalls(): Omit<Drawing, "legend"> {
   const functions = table("calls/function");
   const whole = functions.sums.instructions ?? 0;
   const selected = selectedPlace()?.function;
+  const rowOf = (wanted: Place | null) =>
+    functions.rows.find(({ place }) => place.key === wanted?.key);
   const row =
-    selected?.grain === "function"
-      ? functions.rows.find(({ place }) => place.key === selected.key)
-      : functions.rows[0];
+    selected?.grain === "function" ? (rowOf(selected) ?? rowOf(selected.host)) : functions.rows[0];
+  const inlined =
+    selected?.grain === "function" && row?.place.key !== selected.key ? selected : null;
   const list = dataTable<Calls>({
     ...functions,
     // Inclusive counts overlap, so they have no sum.
@@ -86,8 +94,10 @@ function drawCalls(): Omit<Drawing, "legend"> {
     selects: placeSelection().selects,
     isSelected: (each) => each === row,
   });
-  const absent = `${selected?.shortName ?? "Nothing"} has no calls here. It may have been inlined.`;
-  const detail = row ? neighbours(row, whole) : panel("Callers and callees", null, notice(absent));
+  const absent = `${selected?.shortName ?? "Nothing"} has no calls here.`;
+  const detail = row
+    ? neighbours(row, whole, inlined)
+    : panel("Callers and callees", null, notice(absent));
   return {
     body: div("split", panel("Functions", null, list), div("column", detail)),
     notes: functions.notes,

@@ -3,7 +3,7 @@
 import { groupBy, range } from "../collections";
 import { type Child, classes, div, html, span } from "../dom";
 import type { Member } from "../model";
-import { counted, formatBrief, formatCount, formatShare, greatest, sum } from "../numbers";
+import { counted, formatBytes, formatCount, formatShare, greatest, sum } from "../numbers";
 import { go, href, state } from "../state";
 import { heat } from "../widgets";
 
@@ -30,13 +30,19 @@ export interface Layout {
   writes: number;
 }
 
-/** Bytes between members. */
-interface Hole {
+interface Stretch {
   offset: number;
   size: number;
 }
 
-export const accessesOf = (use: { reads: number; writes: number }) => use.reads + use.writes;
+const HOLES = { padding: "padding", copies: "further elements, counted with the first" };
+
+/** Bytes between members. */
+interface Hole extends Stretch {
+  kind: keyof typeof HOLES;
+}
+
+export const bytesOf = (use: MemberUse) => use.bytes;
 
 export function memberName({ name, offset }: Member): string {
   return name ?? `+${offset}`;
@@ -54,12 +60,16 @@ function holesOf({ uses, size }: Layout): Hole[] {
   if (size === null) return [];
   const holes: Hole[] = [];
   let end = 0;
-  for (const { offset, size: length } of [
-    ...uses.map((use) => use.member),
-    { offset: size, size: 0 },
-  ]) {
-    if (offset > end) holes.push({ offset: end, size: offset - end });
-    end = Math.max(end, offset + length);
+  let copiesEnd = 0;
+  const reach = (offset: number, kind: Hole["kind"]) => {
+    if (offset > end) holes.push({ offset: end, size: offset - end, kind });
+    end = Math.max(end, offset);
+  };
+  for (const member of [...uses.map((use) => use.member), { offset: size, size: 0, extent: 0 }]) {
+    if (member.offset >= copiesEnd) reach(copiesEnd, "copies");
+    reach(member.offset, "padding");
+    end = Math.max(end, member.offset + member.size);
+    copiesEnd = Math.max(copiesEnd, member.offset + (member.extent ?? 0));
   }
   return holes;
 }
@@ -72,7 +82,7 @@ function numberCell(amount: number | undefined, key?: string): Child {
 /** The members as they are declared, nested, with their counts. */
 export function declaration(layout: Layout): Child {
   const { uses } = layout;
-  const most = greatest(uses, accessesOf);
+  const most = greatest(uses, bytesOf);
   const hasMisses = uses.some((use) => use.misses !== undefined);
   const indented = (depth: number, ...content: Child[]) =>
     html("td", { class: "elastic member", style: `--depth: ${depth}` }, content);
@@ -113,7 +123,7 @@ export function declaration(layout: Layout): Child {
         outer.length,
         html("span", {
           class: `swatch ${used ? "heat" : "untouched"}`,
-          style: heat(accessesOf(use), most),
+          style: heat(use.bytes / most),
         }),
         span("name", path.at(-1)),
         span("faint", member.type_name),
@@ -124,13 +134,13 @@ export function declaration(layout: Layout): Child {
     );
     return [openings, row];
   };
-  const holeRow = ({ offset, size }: Hole) =>
+  const holeRow = ({ offset, size, kind }: Hole) =>
     html(
       "tr",
       { class: "faint" },
       numberCell(offset),
       numberCell(size),
-      indented(0, span("swatch padding"), "padding"),
+      indented(0, span(`swatch ${kind}`), HOLES[kind]),
       blanks(countColumns),
     );
   const rows = [
@@ -144,7 +154,7 @@ export function declaration(layout: Layout): Child {
     "tr",
     { class: "remainder" },
     blanks(2),
-    indented(0, `Unattributed: ${formatShare(reads + writes, accessesOf(layout))}`),
+    indented(0, `Unattributed: ${formatShare(reads + writes, layout.reads + layout.writes)}`),
     numberCell(reads, "reads"),
     numberCell(writes, "writes"),
     blanks(countColumns - 2),
@@ -178,12 +188,12 @@ export function declaration(layout: Layout): Child {
 /** The bytes of one element, a cache line to a row. Of a large type, the busiest lines. */
 export function byteMap(layout: Layout): Child {
   const { uses } = layout;
-  const most = greatest(uses, accessesOf);
+  const most = greatest(uses, bytesOf);
   const end = layout.size ?? greatest(uses, ({ member }) => member.offset + member.size);
   const width = Math.min(end, LINE_BYTES);
   const lineOf = (offset: number) => Math.floor(offset / LINE_BYTES);
   const busiest = [...groupBy(uses, ({ member }) => lineOf(member.offset))]
-    .sort(([, a], [, b]) => sum(b, accessesOf) - sum(a, accessesOf))
+    .sort(([, a], [, b]) => sum(b, bytesOf) - sum(a, bytesOf))
     .map(([line]) => line);
   const lineCount = Math.ceil(end / LINE_BYTES);
   const lines =
@@ -191,7 +201,7 @@ export function byteMap(layout: Layout): Child {
       ? range(lineCount)
       : busiest.slice(0, MOST_CACHE_LINES).sort((a, b) => a - b);
 
-  const position = ({ offset, size }: Hole, line: number) => {
+  const position = ({ offset, size }: Stretch, line: number) => {
     const first = Math.max(offset - line * LINE_BYTES, 0);
     const last = Math.min(offset + size - line * LINE_BYTES, width);
     return (
@@ -201,22 +211,21 @@ export function byteMap(layout: Layout): Child {
   const block = (use: MemberUse, line: number) => {
     const { member } = use;
     const place = position(member, line);
-    const accesses = accessesOf(use);
     const attributes = {
       class: classes({ heat: use.bytes, untouched: !use.bytes, selected: isSelected(member) }),
-      style: `${place || ""}; ${heat(accesses, most)}`,
+      style: `${place || ""}; ${heat(use.bytes / most)}`,
       href: href(toggling(member)),
-      title: `${memberName(member)}: ${counted(use.reads, "read")}, ${counted(use.writes, "write")}`,
+      title: `${memberName(member)}: ${formatBytes(use.bytes)}; ${counted(use.reads, "read")}, ${counted(use.writes, "write")}`,
       "data-focus": `member ${member.id} ${line}`,
     };
     const name = span("name", memberName(member).split(".").at(-1));
     return (
       place &&
-      html("a", attributes, name, span("where", use.bytes ? formatBrief(accesses) : "unused"))
+      html("a", attributes, name, span("where", use.bytes ? formatBytes(use.bytes) : "unused"))
     );
   };
   // The members of a union overlap: the busiest is drawn last.
-  const coldestFirst = [...uses].sort((a, b) => accessesOf(a) - accessesOf(b));
+  const coldestFirst = [...uses].sort((a, b) => bytesOf(a) - bytesOf(b));
   const holes = holesOf(layout);
   const cacheLine = (line: number) => [
     span("offset", String(line * LINE_BYTES)),
@@ -224,7 +233,7 @@ export function byteMap(layout: Layout): Child {
       "bytes",
       holes.map((hole) => {
         const style = position(hole, line);
-        return style && html("span", { class: "padding", style, title: "padding" });
+        return style && html("span", { class: hole.kind, style, title: HOLES[hole.kind] });
       }),
       coldestFirst.map((use) => block(use, line)),
     ),

@@ -3,21 +3,30 @@
 import { optionalTable, selectedObject, selectedPlace, table, within } from "../data";
 import { type Child, div, html, span } from "../dom";
 import type { DataObject, LineAccesses, Member, ObjectAccesses } from "../model";
-import { counted, formatBytes, greatest, sum } from "../numbers";
+import { counted, formatBytes, formatCount, greatest, sum } from "../numbers";
 import { href, state } from "../state";
 import { bytesColumn, type Column, countColumn, dataTable, objectColumns } from "../table";
 import { placeColumns, placeSelection } from "../table";
 import type { Drawing } from "../view";
-import { heatScale, legendEntry, panel, placeLink, selectingObject } from "../widgets";
-import { accessesOf, byteMap, declaration, type Layout, memberName } from "./heatmap";
+import { colourScale, legendEntry, panel, placeLink, selectingObject } from "../widgets";
+import { byteMap, bytesOf, declaration, type Layout, memberName } from "./heatmap";
 
-/** The selected object, else the one that the selected code uses most, else the busiest. */
+const ROWS_IN_SIGHT = 20;
+
+const hasParts = ({ uses }: Layout) => uses.length > 1 || uses.some(({ member }) => member.name);
+
+/** The selected object, else the one that the selected code uses most, else the busiest struct. */
 function subjectAmong(rows: ObjectAccesses[]): ObjectAccesses | undefined {
   const place = selectedPlace();
   const object =
     selectedObject() ??
     table("data/line").rows.find((row) => place && within(row.place, place))?.object;
-  return rows.find((row) => row.object === object) ?? rows[0];
+  const isStruct = (row: ObjectAccesses) => (row.object?.type?.members.length ?? 0) > 1;
+  return (
+    rows.find((row) => row.object === object) ??
+    rows.slice(0, ROWS_IN_SIGHT).find(isStruct) ??
+    rows[0]
+  );
 }
 
 function layoutOf({ object, reads, writes }: ObjectAccesses): Layout {
@@ -47,33 +56,31 @@ function layoutOf({ object, reads, writes }: ObjectAccesses): Layout {
 
 function facts({ object, blocks, peak_bytes }: ObjectAccesses): Child {
   if (!object) return null;
-  const { type, type_inferred, place, call_stack, kind } = object;
+  const { type, type_inferred, place, kind } = object;
   const fact = (label: string, ...value: Child[]) => div("", span("faint", label), value);
   return div(
     "facts",
     fact(
       type_inferred ? "Inferred type" : "Type",
-      html("span", { class: "name", title: type?.name }, type?.name ?? "unknown"),
-      !!type?.size && formatBytes(type.size),
+      html("span", { class: "name", title: type?.name }, type?.shortName ?? "unknown"),
+      !!type?.size && `${formatCount(type.size)} B`,
     ),
     place && fact(kind === "heap" ? "Allocated by" : "Belongs to", placeLink(place)),
     !!blocks && fact("Heap", `${counted(blocks, "block")}, peak ${formatBytes(peak_bytes ?? 0)}`),
-    call_stack && html("div", { class: "faint", title: call_stack }, "Call stack…"),
   );
 }
 
 function layoutPanel(subject: ObjectAccesses, layout: Layout): HTMLElement {
   const { object } = subject;
-  const hasParts = layout.uses.length > 1 || layout.uses.some(({ member }) => member.name);
   const assumption =
     layout.size === null
       ? "raw offsets, since the type is unknown"
       : "one element, drawn as if it began a cache line";
   const element = panel(
-    object?.name ?? "Unknown data",
-    hasParts && assumption,
+    object ? html("span", { title: object.name }, object.shortName) : "Unknown data",
+    hasParts(layout) && assumption,
     facts(subject),
-    hasParts && [byteMap(layout), declaration(layout)],
+    hasParts(layout) && [byteMap(layout), declaration(layout)],
   );
   element.classList.add("layout");
   return element;
@@ -89,7 +96,7 @@ function linePanel({ object, reads, writes }: ObjectAccesses, { uses }: Layout):
   const columns: Column<LineAccesses>[] = [
     countColumn("Reads", "reads"),
     countColumn("Writes", "writes"),
-    ...(hasMembers ? [{ title: "Member", cell: member, text: member, fits: true }] : []),
+    ...(hasMembers ? [{ title: "Member", cell: member, text: member, narrow: true }] : []),
     countColumn("Stride", "stride", { optional: true }),
     ...placeColumns("Line", rows),
   ];
@@ -125,12 +132,13 @@ export function drawObjects(): Drawing {
       panel("Objects", "bytes read and written", list),
       div("column", detail),
     ),
-    legend: [
-      heatScale("accesses", greatest(layout?.uses ?? [], accessesOf)),
-      legendEntry("untouched", "never used"),
-      legendEntry("padding", "padding"),
-      span("faint", "Click a member for its lines."),
-    ],
+    legend: layout &&
+      hasParts(layout) && [
+        colourScale("0", `${formatBytes(greatest(layout.uses, bytesOf))} read and written`),
+        legendEntry("untouched", "never used"),
+        legendEntry("padding", "padding"),
+        span("faint", "Click a member for its lines."),
+      ],
     notes: objects.notes,
   };
 }

@@ -28,6 +28,7 @@ export function drawWaste(): Drawing {
     ],
     ...placeSelection(),
   });
+  const fate = (row: Dead) => row.fate ?? "";
   const deadList = dataTable<Dead>({
     ...dead,
     name: "dead",
@@ -37,6 +38,8 @@ export function drawWaste(): Drawing {
       bytesColumn("Written", "bytes_written"),
       bytesColumn("Left at exit", "left_at_exit"),
       ...placeColumns("Line", dead.rows),
+      { title: "Fate", cell: fate, text: fate, fits: true },
+      placeColumn("By", (row) => row.ended_by_place),
     ],
     ...placeSelection(),
   });
@@ -47,7 +50,8 @@ export function drawWaste(): Drawing {
       whole > 0 && `${formatShare(bytes, whole)} of the bytes ${noun}`,
     );
   const locals =
-    dead_bytes > weight && `without ${formatBytes(dead_bytes - weight)} of local bytes`;
+    dead_bytes > weight &&
+    `without ${formatBytes(dead_bytes - weight)} that are local, left at exit or the runtime's own`;
 
   return {
     body: div(
@@ -62,7 +66,10 @@ export function drawWaste(): Drawing {
       panel("Copies", null, copyList),
       panel("Dead bytes", locals, deadList),
     ),
-    legend: span("faint", "Dead bytes were overwritten, freed or left at exit, and never read."),
+    legend: span(
+      "faint",
+      "Dead bytes were written, and then overwritten or freed before anything read them.",
+    ),
     notes: [...copies.notes, ...dead.notes],
   };
 }
