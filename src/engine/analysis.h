@@ -100,6 +100,9 @@ const char *analysis_option(const struct analysis_settings *settings, const char
 struct analysis {
     const struct analysis_kind *kind;
     unsigned needs;
+    /* Its consume and change touch nothing but its own state and their arguments, and need no
+     * sites, runs or marks. So they may run on another thread. */
+    bool is_self_contained;
     /* Set to end the recording: with a message, or with `satisfied` when no more is wanted. */
     GError *error;
     bool satisfied;

@@ -12,6 +12,7 @@
 /* No array of a batch is longer; each may be read BATCH_SLACK entries past its end. */
 #define BATCH_CAPACITY 2048
 #define BATCH_SLACK 32
+#define BATCH_ROOM (BATCH_CAPACITY + BATCH_SLACK)
 
 /* An access's size, from 1 to 4096, and direction. */
 static inline uint16_t shape_make(uint32_t size, bool is_write)

@@ -211,20 +211,6 @@ void calls_make_room(struct calls *calls, uint64_t address)
             pop(calls, 0, 0);
 }
 
-/* The top frame is waiting, and this is either its function or a stub on the way. */
-static void reach(struct calls *calls, const struct plan *callee)
-{
-    struct frame *frame = calls->stack->top;
-    calls_name_via(calls, frame, callee);
-    if (callee->flags & PLAN_STUB)
-        return;
-    if (callee->flags & PLAN_WATCHED) {
-        frame->flags |= FRAME_WATCHED;
-        selector_enter(calls->selector, calls->thread, callee->function);
-    }
-    calls_begin(calls, frame, callee);
-}
-
 static void call_tail(struct calls *calls, const struct departure *from, const struct plan *callee)
 {
     struct stack *stack = calls->stack;
@@ -239,7 +225,7 @@ static void call_tail(struct calls *calls, const struct departure *from, const s
     calls_push(calls, address, from->exit, context, from->flags & PLAN_OWN_CALL);
     stack->top->tails = MIN(tails + 1, MAX_TAILS);
     stack->top->flags |= is_known ? FRAME_TAIL : 0;
-    reach(calls, callee);
+    calls_reach(calls, callee);
     if (!address) /* the call that it continues began while instrumentation was off */
         pop(calls, 0, 0);
 }
@@ -323,7 +309,7 @@ static bool land(struct calls *calls, const struct departure *from, const struct
             return false;
         calls_begin_thread(calls, stack_pointer);
         calls->stack->departure.kind = DEPART_NOWHERE;
-        reach(calls, to);
+        calls_reach(calls, to);
         return true;
     }
 
@@ -341,8 +327,12 @@ static bool land(struct calls *calls, const struct departure *from, const struct
     return false;
 }
 
-static void jump(struct calls *calls, const struct departure *from, const struct plan *to)
+void calls_jump(struct calls *calls, enum departure_kind kind, const struct plan *to)
 {
+    const struct departure *pending = &calls->stack->departure;
+    const struct departure *from = &(struct departure){
+        kind,           pending->exit,          pending->function, pending->charged,
+        pending->flags, pending->stack_pointer, pending->result};
     bool starts_function = to->flags & (PLAN_ENTRY | PLAN_STUB);
     uint64_t level = from->stack_pointer + calls->return_address_size;
     const struct frame *top = calls->stack->top;
@@ -355,8 +345,8 @@ static void jump(struct calls *calls, const struct departure *from, const struct
 
     top = calls->stack->top;
     if (top->flags & FRAME_WAITING) {
-        if (is_level) /* the lazy resolver is entered with more on the stack */
-            reach(calls, to);
+        if (kind == DEPART_JUMP) /* else the lazy resolver is entered, with more on the stack */
+            calls_reach(calls, to);
     } else if (starts_function && (from->kind != DEPART_JUMP || to->function != from->function)) {
         call_tail(calls, from, to);
     } else if (from->kind != DEPART_JUMP && calls->makes_marks) {
@@ -364,7 +354,7 @@ static void jump(struct calls *calls, const struct departure *from, const struct
     }
 }
 
-static void reach_hook(struct calls *calls, const struct plan *plan, const uint64_t *run)
+void calls_reach_hook(struct calls *calls, const struct plan *plan, const uint64_t *run)
 {
     struct thread *thread = calls->thread;
     struct frame *frame = calls->stack->top;
@@ -376,22 +366,6 @@ static void reach_hook(struct calls *calls, const struct plan *plan, const uint6
         heap_enter(calls->heap, thread->number, first_block(calls, plan)->form.address,
                    run + plan->arguments_word, actor);
     frame->flags |= thread->is_in_allocator ? FRAME_ALLOCATOR : 0;
-}
-
-void calls_arrive_slowly(struct calls *calls, const struct plan *plan, const uint64_t *run)
-{
-    struct departure *pending = &calls->stack->departure;
-    enum departure_kind kind = pending->kind;
-    pending->kind = DEPART_NOWHERE;
-    if (kind == DEPART_CALL)
-        reach(calls, plan);
-    else if (kind != DEPART_NOWHERE)
-        jump(calls,
-             &(struct departure){kind, pending->exit, pending->function, pending->charged,
-                                 pending->flags, pending->stack_pointer, pending->result},
-             plan);
-    if (kind != DEPART_NOWHERE && plan->flags & PLAN_HOOK)
-        reach_hook(calls, plan, run);
 }
 
 void calls_depart_slowly(struct calls *calls, const struct plan *plan, const uint64_t *run)

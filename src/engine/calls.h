@@ -44,7 +44,8 @@ void calls_leave_handler(struct calls *calls);
 uint32_t calls_system_actor(struct calls *calls, const char *via);
 
 /* The rare cases of the functions below. */
-void calls_arrive_slowly(struct calls *calls, const struct plan *plan, const uint64_t *run);
+void calls_jump(struct calls *calls, enum departure_kind kind, const struct plan *to);
+void calls_reach_hook(struct calls *calls, const struct plan *plan, const uint64_t *run);
 void calls_depart_slowly(struct calls *calls, const struct plan *plan, const uint64_t *run);
 void calls_make_room(struct calls *calls, uint64_t address);
 uint32_t calls_find_context(struct calls *calls, const struct plan *callee);
@@ -82,25 +83,34 @@ HOT_INLINE void calls_name_via(struct calls *calls, struct frame *frame, const s
     frame->needs_via = false;
 }
 
-HOT_INLINE void calls_begin(struct calls *calls, struct frame *frame, const struct plan *callee)
+/* The top frame is waiting, and this is either its function or a stub on the way. */
+HOT_INLINE void calls_reach(struct calls *calls, const struct plan *callee)
 {
+    struct frame *frame = calls->stack->top;
+    calls_name_via(calls, frame, callee);
+    if (callee->flags & PLAN_STUB)
+        return;
     frame->function = callee->function;
     frame->flags &= ~FRAME_WAITING;
-    calls_mark(calls, MARK_ENTER, frame->exit, frame->function, frame->address);
+    if (G_UNLIKELY(callee->flags & PLAN_WATCHED)) {
+        frame->flags |= FRAME_WATCHED;
+        selector_enter(calls->selector, calls->thread, callee->function);
+    }
+    calls_mark(calls, MARK_ENTER, frame->exit, callee->function, frame->address);
 }
 
 /* Before a run, if a departure may be pending. */
 HOT_INLINE void calls_arrive(struct calls *calls, const struct plan *plan, const uint64_t *run)
 {
     struct stack *stack = calls->stack;
-    if (stack->departure.kind != DEPART_CALL ||
-        plan->flags & (PLAN_STUB | PLAN_WATCHED | PLAN_HOOK)) {
-        calls_arrive_slowly(calls, plan, run);
-        return;
-    }
+    enum departure_kind kind = stack->departure.kind;
     stack->departure.kind = DEPART_NOWHERE;
-    calls_name_via(calls, stack->top, plan);
-    calls_begin(calls, stack->top, plan);
+    if (G_LIKELY(kind == DEPART_CALL))
+        calls_reach(calls, plan);
+    else if (kind != DEPART_NOWHERE)
+        calls_jump(calls, kind, plan);
+    if (G_UNLIKELY(plan->flags & PLAN_HOOK) && kind != DEPART_NOWHERE)
+        calls_reach_hook(calls, plan, run);
 }
 
 HOT_INLINE uint64_t plan_stack_pointer(const struct plan *plan, const uint64_t *run)
@@ -129,6 +139,10 @@ HOT_INLINE bool calls_depart(struct calls *calls, const struct plan *plan, const
         stack->top--;
         calls_mark(calls, MARK_LEAVE, top->exit, top->function, run[plan->target_word]);
         return false;
+    }
+    if (plan->departure == DEPART_INDIRECT && top->flags & FRAME_WAITING && level == top->address) {
+        stack->departure.kind = DEPART_CALL; /* from a stub or the lazy resolver */
+        return true;
     }
     if (plan->departure == DEPART_INDIRECT && next && level <= top->address && plan->target_word &&
         next->function == plan->function && !(next->flags & (PLAN_ENTRY | PLAN_STUB))) {

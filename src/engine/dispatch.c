@@ -1,5 +1,7 @@
 #include "engine/dispatch.h"
 
+#include <sched.h>
+
 #define PIECE_SIZE 4096
 
 struct dispatch *dispatch_create(void)
@@ -21,6 +23,7 @@ struct dispatch *dispatch_create(void)
 
 void dispatch_destroy(struct dispatch *dispatch)
 {
+    g_clear_pointer(&dispatch->relay, relay_destroy);
     for (guint i = dispatch->analyses->len; i > 0; i--) {
         struct analysis *analysis = dispatch->analyses->pdata[i - 1];
         g_clear_error(&analysis->error);
@@ -30,10 +33,20 @@ void dispatch_destroy(struct dispatch *dispatch)
     pages_free(dispatch, sizeof *dispatch);
 }
 
+static bool has_several_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) != 0 || CPU_COUNT(&cores) > 1;
+}
+
 void dispatch_add(struct dispatch *dispatch, struct analysis *analysis)
 {
     g_ptr_array_add(dispatch->analyses, analysis);
     dispatch->needs |= analysis->needs;
+    if (analysis->is_self_contained && !dispatch->relay && has_several_cores()) {
+        dispatch->relayed = analysis;
+        dispatch->relay = relay_create(analysis);
+    }
 }
 
 void dispatch_flush(struct dispatch *dispatch)
@@ -42,10 +55,51 @@ void dispatch_flush(struct dispatch *dispatch)
     if (!batch->access_count && !batch->run_count && !batch->mark_count &&
         batch->start_clock == batch->end_clock)
         return;
-    DISPATCH(dispatch, consume, batch)
+    for (guint i = 0; i < dispatch->analyses->len; i++) {
+        struct analysis *analysis = dispatch->analyses->pdata[i];
+        if (analysis == dispatch->relayed)
+            relay_batch(dispatch->relay, batch);
+        else if (analysis->kind->consume)
+            analysis->kind->consume(analysis, batch);
+    }
     batch->access_count = batch->run_count = batch->mark_count = 0;
     batch->start_clock = batch->end_clock;
     batch->use = NULL;
+}
+
+void dispatch_settle(struct dispatch *dispatch)
+{
+    dispatch_flush(dispatch);
+    if (dispatch->relay)
+        relay_settle(dispatch->relay);
+}
+
+void dispatch_rest(struct dispatch *dispatch)
+{
+    dispatch_flush(dispatch);
+    if (dispatch->relay)
+        relay_rest(dispatch->relay);
+}
+
+bool dispatch_is_satisfied(const struct dispatch *dispatch)
+{
+    for (guint i = 0; i < dispatch->analyses->len; i++)
+        if (((const struct analysis *)dispatch->analyses->pdata[i])->satisfied)
+            return true;
+    return false;
+}
+
+const GError *dispatch_error(const struct dispatch *dispatch)
+{
+    for (guint i = 0; i < dispatch->analyses->len; i++) {
+        const struct analysis *analysis = dispatch->analyses->pdata[i];
+        if (!__atomic_load_n(&analysis->error, __ATOMIC_RELAXED))
+            continue;
+        if (analysis == dispatch->relayed)
+            relay_settle(dispatch->relay);
+        return analysis->error;
+    }
+    return NULL;
 }
 
 void dispatch_switch(struct dispatch *dispatch, uint32_t thread, bool counting)
@@ -61,7 +115,13 @@ void dispatch_change(struct dispatch *dispatch, struct change change)
     dispatch_flush(dispatch);
     change.thread = change.thread ? change.thread : dispatch->batch.thread;
     change.counting = dispatch->batch.counting;
-    DISPATCH(dispatch, change, &change)
+    for (guint i = 0; i < dispatch->analyses->len; i++) {
+        struct analysis *analysis = dispatch->analyses->pdata[i];
+        if (analysis == dispatch->relayed)
+            relay_change(dispatch->relay, &change);
+        else if (analysis->kind->change)
+            analysis->kind->change(analysis, &change);
+    }
 }
 
 void dispatch_transfer(struct dispatch *dispatch, uint64_t address, uint64_t size, bool is_write,

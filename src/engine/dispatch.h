@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/hot.h"
-#include "engine/analysis.h"
-
-#define BATCH_ROOM (BATCH_CAPACITY + BATCH_SLACK)
+#include "engine/relay.h"
 
 struct dispatch {
     struct batch batch; /* being filled; its end_clock is the process's clock */
     unsigned needs;     /* of all analyses */
     GPtrArray *analyses;
+    struct analysis *relayed; /* the one of them that runs on a second thread, or null */
+    struct relay *relay;
     uint64_t kernel_bytes[2]; /* counted in this part: read, then written */
 
     uint64_t address[BATCH_ROOM] __attribute__((aligned(64)));
@@ -21,7 +21,7 @@ struct dispatch {
     struct mark marks[BATCH_ROOM];
 };
 
-/* Calls a member of analysis_kind for each analysis that has it. */
+/* Calls a member of analysis_kind for each analysis that has it. They must be settled. */
 #define DISPATCH(dispatch, member, ...)                                                            \
     for (guint dispatched = 0; dispatched < (dispatch)->analyses->len; dispatched++) {             \
         struct analysis *receiver = (dispatch)->analyses->pdata[dispatched];                       \
@@ -34,7 +34,15 @@ struct dispatch *dispatch_create(void);
 void dispatch_destroy(struct dispatch *dispatch);
 void dispatch_add(struct dispatch *dispatch, struct analysis *analysis);
 
+/* Ends the batch. */
 void dispatch_flush(struct dispatch *dispatch);
+/* The same, and waits until every analysis has seen it. A fork needs dispatch_rest() instead. */
+void dispatch_settle(struct dispatch *dispatch);
+void dispatch_rest(struct dispatch *dispatch);
+
+/* Whether an analysis wants no more, and the first error of one, or null. */
+bool dispatch_is_satisfied(const struct dispatch *dispatch);
+const GError *dispatch_error(const struct dispatch *dispatch);
 
 /* Who runs from here on, and whether that counts. */
 void dispatch_switch(struct dispatch *dispatch, uint32_t thread, bool counting);

@@ -433,7 +433,7 @@ bool image_take_event(struct image *image, const struct event *event)
         dispatch_change(image->dispatch, (struct change){.kind = CHANGE_PAUSE});
         return true;
     case EVENT_FORK: /* or parent and child would both hand over the same batch */
-        dispatch_flush(image->dispatch);
+        dispatch_rest(image->dispatch);
         return true;
     default:
         return false;
@@ -470,7 +470,7 @@ bool image_snapshot(struct image *image, const char *path, GError **error)
 bool image_finish(struct image *image, bool is_complete, const char *note, bool execs,
                   GError **error)
 {
-    dispatch_flush(image->dispatch);
+    dispatch_settle(image->dispatch);
     for (guint i = 0; i < image->dispatch->analyses->len; i++) {
         struct analysis *analysis = image->dispatch->analyses->pdata[i];
         if (analysis->kind->end && !(execs && analysis->kind->exec))
@@ -495,10 +495,7 @@ void image_status(const struct image *image, struct engine_status *status)
     status->instructions += image->dispatch->batch.end_clock;
     if (!status->error)
         status->error = image->parts.error;
-    for (guint i = 0; i < image->dispatch->analyses->len; i++) {
-        const struct analysis *analysis = image->dispatch->analyses->pdata[i];
-        status->is_satisfied |= analysis->satisfied;
-        if (!status->error)
-            status->error = analysis->error;
-    }
+    if (!status->error)
+        status->error = dispatch_error(image->dispatch);
+    status->is_satisfied = dispatch_is_satisfied(image->dispatch);
 }

@@ -43,7 +43,7 @@ void parts_restart(struct parts *parts)
 void parts_zero(struct parts *parts)
 {
     struct code *code = &parts->process->code;
-    dispatch_flush(parts->dispatch);
+    dispatch_settle(parts->dispatch);
     plans_settle(parts->plans);
     DISPATCH(parts->dispatch, zero)
     for (uint32_t id = 1; id < code->exits->len; id++)
@@ -58,7 +58,7 @@ static void save_part(struct parts *parts, struct profile_writer *writer, const 
                       const char *cause)
 {
     const struct code *code = &parts->process->code;
-    dispatch_flush(parts->dispatch);
+    dispatch_settle(parts->dispatch);
     plans_settle(parts->plans);
 
     uint64_t instructions = 0;
