@@ -42,6 +42,8 @@ SysRes VG_(do_sys_sigaction)(Int number, const vki_sigaction_toK_t *action,
                              vki_sigaction_fromK_t *old);
 void VG_(kill_self)(Int number); /* with the default action */
 extern const HChar *VG_(name_of_launcher);
+extern Int VG_(fd_soft_limit);
+extern Int VG_(fd_hard_limit); /* Valgrind's own descriptors start here */
 extern UWord *VG_(client_auxv);
 extern struct vki_rlimit VG_(client_rlimit_stack); /* as the program believes */
 extern struct {
@@ -79,4 +81,5 @@ WRAPPED(Bool, vgPlain_should_we_trace_this_child, const HChar *, const HChar **)
 WRAPPED(Int, vgPlain_sigtimedwait_zero, const vki_sigset_t *, vki_siginfo_t *);
 WRAPPED(void, vgPlain_am_show_nsegments, Int, const HChar *);
 WRAPPED(HChar **, vgPlain_env_setenv, HChar ***, const HChar *, const HChar *);
+WRAPPED(Int, vgPlain_getrlimit, Int, struct vki_rlimit *);
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -3,6 +3,7 @@
 #include "collector/arch.h"
 #include "collector/mappings.h"
 #include "collector/output.h"
+#include "collector/rlimits.h"
 #include "collector/signals.h"
 #include "collector/spawn.h"
 #include "collector/threads.h"
@@ -92,6 +93,7 @@ static void restore_name(void)
 
 void process_start(void)
 {
+    rlimits_start();
     restore_name();
     restore_surroundings();
     send_start();
@@ -152,14 +154,13 @@ Bool WRAPPER(vgPlain_should_we_trace_this_child)(const HChar *path, const HChar 
         return False;
     syscalls_commit_exec();
     signals_before_exec();
-    /* Valgrind keeps a change of this limit to itself; scripts make one for the next program. */
-    VG_(setrlimit)(VKI_RLIMIT_STACK, &VG_(client_rlimit_stack));
     mappings_pause();
     output_event(EVENT_EXEC, NULL, 0, path);
     output_flush();
     bool is_privileged = sr_isError(VG_(pre_exec_check)(path, NULL, False));
     /* The program may have changed its user or its root folder. */
     bool has_launcher = !sr_isError(VG_(pre_exec_check)(VG_(name_of_launcher), NULL, False));
+    rlimits_before_exec();
     if (is_privileged || !has_launcher || !output_is_open() ||
         !REAL(vgPlain_should_we_trace_this_child)(path, arguments))
         return False;

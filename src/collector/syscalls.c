@@ -2,6 +2,7 @@
 
 #include "collector/mappings.h"
 #include "collector/output.h"
+#include "collector/rlimits.h"
 #include "collector/signals.h"
 #include "collector/threads.h"
 
@@ -142,6 +143,7 @@ static void before_call(ThreadId thread, UInt number, UWord *arguments, UInt cou
     VG_(dropTailXA)(pending->transfers, VG_(sizeXA)(pending->transfers));
     mappings_before_call(&pending->call);
     signals_before_call(&pending->call);
+    rlimits_before_call(&pending->call);
     /* The call may block, and a snapshot taken meanwhile should be up to date. */
     output_flush();
 }
@@ -175,6 +177,7 @@ static void after_call(ThreadId thread, UInt number, UWord *arguments, UInt coun
         commit(pending, sr_Res(result));
     mappings_after_call(&pending->call, result);
     signals_after_call();
+    rlimits_after_call(&pending->call, result);
 }
 
 void syscalls_init(void)

@@ -51,7 +51,6 @@ char *executable_find(const char *name, GError **error)
 
 static void read_loader(int file, const Elf64_Ehdr *header, struct executable *executable)
 {
-    memset(executable->loader, 0, sizeof executable->loader);
     for (size_t i = 0; i < header->e_phnum; i++) {
         Elf64_Phdr segment;
         if (pread(file, &segment, sizeof segment, header->e_phoff + i * sizeof segment) !=
@@ -87,6 +86,21 @@ static bool is_privileged(const char *path)
            getxattr(path, "security.capability", NULL, 0) >= 0;
 }
 
+/* Returns the interpreter, within `line`. */
+static const char *parse_script_line(char *line, struct executable *executable)
+{
+    line[strcspn(line, "\n")] = '\0';
+    char *interpreter = line + strspn(line + 2, " \t") + 2;
+    char *argument = interpreter + strcspn(interpreter, " \t");
+    if (*argument)
+        *argument++ = '\0';
+    if (executable->scripts++ == 0) {
+        g_strlcpy(executable->interpreter, interpreter, SCRIPT_LINE_SIZE);
+        g_strlcpy(executable->argument, g_strstrip(argument), SCRIPT_LINE_SIZE);
+    }
+    return interpreter;
+}
+
 static bool examine(const char *path, int depth, struct executable *executable, GError **error)
 {
     int cause = depth > MAX_INTERPRETERS ? ELOOP : why_not_executable(path);
@@ -102,7 +116,7 @@ static bool examine(const char *path, int depth, struct executable *executable, 
         return fail_as(error, ERROR_NOT_RUNNABLE, "cannot read %s: %s", path, g_strerror(errno));
     union {
         Elf64_Ehdr elf;
-        char text[256];
+        char text[SCRIPT_LINE_SIZE];
     } start = {.text = ""};
     ssize_t length = read(file, start.text, sizeof start.text - 1);
     bool is_elf = memcmp(start.text, ELFMAG, SELFMAG) == 0;
@@ -114,12 +128,8 @@ static bool examine(const char *path, int depth, struct executable *executable, 
     if ((ssize_t)strlen(start.text) < length && !strchr(start.text, '\n'))
         return refuse(path, ENOEXEC, error);
 
-    const char *interpreter = "";
-    if (g_str_has_prefix(start.text, "#!")) {
-        char *name = start.text + 2 + strspn(start.text + 2, " \t");
-        name[strcspn(name, " \t\n")] = '\0';
-        interpreter = name;
-    }
+    const char *interpreter =
+        g_str_has_prefix(start.text, "#!") ? parse_script_line(start.text, executable) : "";
     if (examine(*interpreter ? interpreter : "/bin/sh", depth + 1, executable, error))
         return true;
     if (depth == 0)
@@ -129,5 +139,6 @@ static bool examine(const char *path, int depth, struct executable *executable, 
 
 bool executable_examine(const char *path, struct executable *executable, GError **error)
 {
+    *executable = (struct executable){0};
     return examine(path, 0, executable, error);
 }

@@ -4,9 +4,15 @@
 #include "base/error.h"
 #include "stream/events.h"
 
+#define SCRIPT_LINE_SIZE 256 /* as in the kernel */
+
 struct executable {
     enum architecture architecture;
     char loader[PATH_MAX]; /* empty if it is linked statically */
+    unsigned scripts;      /* how many #! lines lead to the machine code */
+    /* From the first of them; the argument may be empty. */
+    char interpreter[SCRIPT_LINE_SIZE];
+    char argument[SCRIPT_LINE_SIZE];
 };
 
 /* Searches PATH for a name without a slash. Returns a new string. */

@@ -115,17 +115,15 @@ static rlim_t stack_size(void)
     return CLAMP(limit.rlim_cur, MIN_STACK, MAX_STACK);
 }
 
-static bool compose(const struct request *request, struct invocation *invocation, GError **error)
+static bool compose_directly(const struct request *request, const struct executable *executable,
+                             struct invocation *invocation, GError **error)
 {
-    struct executable executable;
-    if (!executable_examine(request->path, &executable, error))
-        return false;
-    const struct machine *machine = &machines[executable.architecture];
+    const struct machine *machine = &machines[executable->architecture];
     const char *sysroot =
-        executable.architecture == HOST_ARCHITECTURE ? NULL : request->sysroot ?: machine->sysroot;
+        executable->architecture == HOST_ARCHITECTURE ? NULL : request->sysroot ?: machine->sysroot;
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
-    if (!self || !check_loader(request->path, executable.loader, sysroot, error) ||
+    if (!self || !check_loader(request->path, executable->loader, sysroot, error) ||
         (sysroot && !add_emulator(words, machine, sysroot, error)) ||
         !add_collector(words, self, machine, error))
         return false;
@@ -145,6 +143,26 @@ static bool compose(const struct request *request, struct invocation *invocation
         g_strv_builder_end(words),
         g_environ_setenv(environment, VARIABLE_ARGV0, request->name, true), request->endpoint};
     return true;
+}
+
+static bool compose(const struct request *request, struct invocation *invocation, GError **error)
+{
+    struct executable executable;
+    if (!executable_examine(request->path, &executable, error))
+        return false;
+    if (executable.scripts <= 1)
+        return compose_directly(request, &executable, invocation, error);
+    /* Valgrind would lose a script whose interpreter is another script. */
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    if (*executable.argument)
+        g_strv_builder_add(words, executable.argument);
+    g_strv_builder_add(words, request->path);
+    g_strv_builder_addv(words, (const char **)request->arguments);
+    g_auto(GStrv) arguments = g_strv_builder_end(words);
+    struct request interpreted = *request;
+    interpreted.path = executable.interpreter;
+    interpreted.arguments = arguments;
+    return compose(&interpreted, invocation, error);
 }
 
 static bool asks_for_log(const char *option)

@@ -98,6 +98,16 @@ def test_a_program_sees_the_name_and_limits_that_it_was_given(tmp_path):
     assert recorded.stdout.split() == ["alias", "30000", "sh"]
 
 
+def test_the_limit_on_open_files_can_be_changed(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (100, 900))
+
+    script = """ulimit -Sn; ulimit -Hn; ulimit -Sn 500; exec 400</dev/null; echo $?
+        ulimit -n 600; exec sh -c 'ulimit -Sn; ulimit -Hn; ulimit -Sn 700 || echo refused'"""
+    recorded = bandsaw(*QUICK, "bash", "-c", script, cwd=tmp_path, preexec_fn=limit)
+    assert recorded.stdout.split() == ["100", "900", "0", "600", "600", "refused"]
+
+
 @pytest.mark.parametrize("deed", ["close-all", "close-range", "chdir"])
 def test_the_profile_is_written_whatever_the_program_does(work, tmp_path, deed):
     bandsaw(*QUICK, work, deed, "5", cwd=tmp_path)

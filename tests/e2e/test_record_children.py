@@ -64,6 +64,19 @@ def test_a_script_runs_programs_of_either_machine(machine, work, tmp_path):
     assert count(profile, "writes", work, "store", "--process", "work") == 2000
 
 
+def test_scripts_get_the_arguments_that_the_kernel_gives(tmp_path):
+    scripts = {
+        "inner": '#!/bin/sh\nprintf "%s|" "$0" "$@"\n',
+        "outer": "#! ./inner  two words \n",
+        "plain": "./outer last\n",
+    }
+    for name, text in scripts.items():
+        (tmp_path / name).write_text(text)
+        (tmp_path / name).chmod(0o755)
+    native = run("./outer", "last", cwd=tmp_path).stdout
+    assert record("./plain", tmp_path, *QUICK).result.stdout == native
+
+
 def test_a_program_goes_on_after_a_failed_exec(children, tmp_path):
     profile = record(children, tmp_path, *QUICK, arguments=["exec", "missing"])
     assert "exec: No such file" in profile.result.stderr
