@@ -185,7 +185,8 @@ bool paths_choose(const VexTranslateArgs *arguments, struct path *path_ret)
     int statements = 0;
     int whole_trips = 0; /* the length at which the path last came back to its head */
     unsigned share = 100;
-    for (Addr address = head; address && share >= MIN_SHARE && path->length < PATH_MAX_BLOCKS;) {
+    for (Addr address = chooser.segment ? head : 0;
+         address && share >= MIN_SHARE && path->length < PATH_MAX_BLOCKS;) {
         IRSB *block = decode(address);
         if (!block)
             break;
