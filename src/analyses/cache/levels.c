@@ -1,7 +1,7 @@
 #include "analyses/cache/levels.h"
 
-/* With 16 hints for each line, few lines that are in use together share one. */
-#define EXTRA_HINT_BITS 4
+/* With 64 hints for each line, few lines that are in use together share one. */
+#define EXTRA_HINT_BITS 6
 
 #define HUGE_PAGE_SIZE (2 << 20)
 
@@ -22,13 +22,13 @@ void first_level_init(struct first_level *level, const struct geometry *geometry
     *level = (struct first_level){
         .sets = sets,
         .hint_bits = hint_bits,
-        .hints = g_new(uint64_t, (size_t)1 << hint_bits),
+        .hints = g_new0(uint64_t, (size_t)1 << hint_bits),
         .keys = g_new(uint64_t, slots),
         .times = g_new0(uint64_t, 2 * slots),
         .now = 1,
     };
-    for (size_t i = 0; i < (size_t)1 << hint_bits; i++)
-        level->hints[i] = NO_HINT;
+    /* Elsewhere a hint of 0 matches nothing either, and costs no memory until it is used. */
+    *key_hint(level->hints, LINE_KEY(UINT64_C(0), hint_bits)) = NO_HINT;
     for (size_t slot = 0; slot < slots; slot++)
         level->keys[slot] = NO_KEY;
 }

@@ -57,10 +57,12 @@ struct first_level {
 void first_level_init(struct first_level *level, const struct geometry *geometry);
 void first_level_deinit(struct first_level *level);
 
-/* The key of a read, for one line or a vector of them. Neighbours get neighbouring hints. */
+/* The key of a read, for one line or a vector of them. Neighbours get neighbouring hints, and
+ * arrays that lie a power of two apart get distant ones. */
 #define LINE_KEY(line, hint_bits)                                                                  \
     ((line) << KEY_LINE_SHIFT |                                                                    \
-     (((line) ^ (line) >> (hint_bits) ^ (line) >> 2 * (hint_bits)) & ((1U << (hint_bits)) - 1))    \
+     (((line) + (((line) >> (hint_bits)) * 0x9e3779b1U >> (32 - (hint_bits)))) &                   \
+      ((1U << (hint_bits)) - 1))                                                                   \
          << 1)
 
 HOT_INLINE uint64_t *key_hint(uint64_t *hints, uint64_t key)
