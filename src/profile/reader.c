@@ -7,73 +7,9 @@
 #define SHORT_PATH_COMPONENTS 6
 #define BYTE_ORDER_MARK "\ufeff"
 
-struct scan {
-    struct profile *profile;
-    sqlite3_stmt *statement;
-    bool on_row; /* off a row, every column is unknown */
-};
-
-static void note_damage(struct profile *profile, const char *reason)
-{
-    if (!profile->damage)
-        profile->damage = g_strdup(reason);
-}
-
 bool profile_check(const struct profile *profile, GError **error)
 {
     return !profile->damage || fail_damaged(error, profile->path, profile->damage);
-}
-
-struct scan *profile_scan(struct profile *profile, const char *select)
-{
-    struct scan *scan = g_new0(struct scan, 1);
-    scan->profile = profile;
-    if (sqlite3_prepare_v2(profile->database, select, -1, &scan->statement, NULL) != SQLITE_OK)
-        note_damage(profile, sqlite3_errmsg(profile->database));
-    return scan;
-}
-
-void scan_destroy(struct scan *scan)
-{
-    if (!scan)
-        return;
-    sqlite3_finalize(scan->statement);
-    g_free(scan);
-}
-
-bool scan_next(struct scan *scan)
-{
-    scan->on_row = false;
-    if (scan->profile->damage)
-        return false;
-    int status = sqlite3_step(scan->statement);
-    if (status != SQLITE_ROW && status != SQLITE_DONE)
-        note_damage(scan->profile, sqlite3_errmsg(scan->profile->database));
-    scan->on_row = status == SQLITE_ROW;
-    return scan->on_row;
-}
-
-int64_t scan_number(struct scan *scan, int column)
-{
-    if (!scan->on_row)
-        return NO_NUMBER;
-    int64_t number = sqlite3_column_int64(scan->statement, column);
-    bool null = number == 0 && sqlite3_column_type(scan->statement, column) == SQLITE_NULL;
-    return null ? NO_NUMBER : number;
-}
-
-int64_t scan_count(struct scan *scan, int column)
-{
-    int64_t number = scan->on_row ? sqlite3_column_int64(scan->statement, column) : 0;
-    return MAX(number, 0);
-}
-
-const char *scan_text(struct scan *scan, int column)
-{
-    const char *text =
-        scan->on_row ? (const char *)sqlite3_column_text(scan->statement, column) : NULL;
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return g_intern_string(valid);
 }
 
 /* Every dictionary's row begins with its id. */
@@ -386,7 +322,7 @@ void profile_close(struct profile *profile)
 {
     if (!profile)
         return;
-    sqlite3_close(profile->database);
+    sqlite3_close(profile_database(profile));
     g_hash_table_unref(profile->sources);
     void *owned[] = {profile->path,   profile->damage,   profile->settings, profile->processes,
                      profile->parts,  profile->binaries, profile->files,    profile->functions,
@@ -411,14 +347,29 @@ bool profile_has_analysis(const struct profile *profile, const char *analysis)
     return g_strv_contains((const char *const *)names, analysis);
 }
 
+/* As UTF-8, or null. */
+static char *read_source(struct profile *profile, const struct profile_file *file)
+{
+    sqlite3_stmt *statement;
+    int status = sqlite3_prepare_v2(profile_database(profile), "SELECT text FROM files WHERE id = ?",
+                                    -1, &statement, NULL);
+    if (status == SQLITE_OK) {
+        sqlite3_bind_int64(statement, 1, file->id);
+        status = sqlite3_step(statement);
+    }
+    if (status != SQLITE_ROW && status != SQLITE_DONE)
+        profile_note_damage(profile);
+    const char *bytes = status == SQLITE_ROW ? sqlite3_column_blob(statement, 0) : NULL;
+    char *text = bytes ? g_utf8_make_valid(bytes, sqlite3_column_bytes(statement, 0)) : NULL;
+    sqlite3_finalize(statement);
+    return text;
+}
+
 static GPtrArray *load_source(struct profile *profile, const struct profile_file *file)
 {
-    g_autoptr(Scan) scan = profile_scan(profile, "SELECT text FROM files WHERE id = ?");
-    sqlite3_bind_int64(scan->statement, 1, file->id);
-    const char *bytes = scan_next(scan) ? sqlite3_column_blob(scan->statement, 0) : NULL;
-    if (!bytes)
+    g_autofree char *text = read_source(profile, file);
+    if (!text)
         return NULL;
-    g_autofree char *text = g_utf8_make_valid(bytes, sqlite3_column_bytes(scan->statement, 0));
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     size_t mark = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     for (char *rest = text + mark; rest && *rest;) {

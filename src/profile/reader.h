@@ -12,10 +12,7 @@
 
 #include "base/error.h"
 #include "profile/database.h"
-
-#include <stdint.h>
-
-#define NO_NUMBER INT64_MIN
+#include "profile/scan.h"
 
 /* Adds counts from a profile: NO_NUMBER is nothing, and absurd values wrap round. */
 static inline int64_t add_counts(int64_t a, int64_t b)
@@ -120,7 +117,8 @@ typedef struct profile {
     size_t setting_count, process_count, part_count, binary_count, file_count, function_count,
         place_count, type_count, field_count, object_count;
 
-    struct sqlite3 *database;
+    struct sqlite3 *database; /* reach it through profile_database() */
+    struct reading *reading;  /* of the scan that is using the database, or null */
     char *damage;        /* SQLite's first complaint */
     GHashTable *sources; /* the lines of the files asked for so far */
 } Profile;
@@ -150,15 +148,3 @@ const GPtrArray *profile_source(struct profile *profile, const struct profile_fi
 /* One of those lines, counted from 1, or null. */
 const char *profile_source_line(struct profile *profile, const struct profile_file *file,
                                 int64_t line);
-
-/* Steps through the rows of a SELECT. Columns count from 0. */
-typedef struct scan Scan;
-
-struct scan *profile_scan(struct profile *profile, const char *select);
-void scan_destroy(struct scan *scan);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_destroy)
-
-bool scan_next(struct scan *scan);
-int64_t scan_number(struct scan *scan, int column); /* NO_NUMBER for null */
-int64_t scan_count(struct scan *scan, int column);  /* 0 for null or less than 0 */
-const char *scan_text(struct scan *scan, int column);
