@@ -14,15 +14,15 @@ static int character_width(const char *character)
     return g_unichar_iszerowidth(code) ? 0 : g_unichar_iswide(code) ? 2 : 1;
 }
 
-char *text_printable(const char *text)
+void text_append_printable(GString *out, const char *text)
 {
     int column = 0;
     while (g_ascii_isprint(text[column]))
         column++;
+    g_string_append_len(out, text, column);
     if (!text[column])
-        return g_strdup(text);
+        return;
 
-    GString *out = g_string_new_len(text, column);
     g_autofree char *valid = g_utf8_make_valid(text + column, -1);
     for (const char *c = valid; *c; c = g_utf8_next_char(c)) {
         size_t before = out->len;
@@ -35,7 +35,28 @@ char *text_printable(const char *text)
             g_string_append_unichar(out, code);
         column += text_width(out->str + before);
     }
+}
+
+char *text_printable(const char *text)
+{
+    GString *out = g_string_new(NULL);
+    text_append_printable(out, text);
     return g_string_free(out, FALSE);
+}
+
+void text_append_number(GString *out, int64_t number)
+{
+    char digits[sizeof "-9223372036854775808"], *end = digits + sizeof digits, *first = end;
+    uint64_t left = number < 0 ? -(uint64_t)number : (uint64_t)number;
+    do
+        *--first = (char)('0' + left % 10);
+    while (left /= 10);
+    if (number < 0)
+        *--first = '-';
+    if (end - first == 1)
+        g_string_append_c(out, *first); /* which is inlined */
+    else
+        g_string_append_len(out, first, end - first);
 }
 
 int text_width(const char *text)

@@ -4,10 +4,16 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 
 /* Valid UTF-8 on one line: tabs become spaces, control characters visible escapes such as \x1b,
  * and bytes that are not UTF-8 the replacement character. */
 char *text_printable(const char *text);
+
+/* Appends the same. */
+void text_append_printable(GString *out, const char *text);
+/* Appends a number in decimal, much faster than printf. */
+void text_append_number(GString *out, int64_t number);
 
 /* Inside a function like printf: its arguments, formatted and made printable. */
 #define PRINTABLE_ARGUMENTS(format)                                                                \

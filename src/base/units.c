@@ -52,6 +52,8 @@ struct figure format_share(int64_t part, int64_t whole)
     double percent = 100 * (double)part / (double)whole;
     if (percent > 0 && percent < 0.05)
         return (struct figure){"<0.1%"};
+    if (percent >= 99.95 && percent < 100)
+        return (struct figure){">99.9%"};
     g_snprintf(figure.text, sizeof figure.text, "%.*f%%", part == whole || part == 0 ? 0 : 1,
                percent);
     return figure;

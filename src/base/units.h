@@ -17,7 +17,7 @@ struct figure format_count(int64_t count);
 /* "512", "40.0k", "1.25G": three digits, where there is no room for all. */
 struct figure format_brief_count(int64_t count);
 
-/* "12.5%", "<0.1%", or "" if the whole is 0. */
+/* "12.5%", "<0.1%", ">99.9%", or "" if the whole is 0. */
 struct figure format_share(int64_t part, int64_t whole);
 
 /* "s", or "" after a count of 1. */

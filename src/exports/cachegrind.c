@@ -2,9 +2,8 @@
  * code with tags that name data, and for data in the place of code. */
 #include "exports/costs.h"
 
+#include "base/text.h"
 #include "views/present.h"
-
-#include <inttypes.h>
 
 /* Where a row goes in the file. */
 struct entry {
@@ -39,8 +38,10 @@ static void write_tags(const struct cost_row *row, GString *text)
     export_line(text, "#vr=", row->object->name ?: "???");
     if (row->field->name)
         export_line(text, "#member=", row->field->name);
-    if (row->field->offset != NO_NUMBER)
-        g_string_append_printf(text, "#offset=%" PRId64 "\n", row->field->offset);
+    if (row->field->offset != NO_NUMBER) {
+        text_append_number(g_string_append(text, "#offset="), row->field->offset);
+        g_string_append_c(text, '\n');
+    }
 }
 
 static void write_file(struct sheet *sheet, entry_maker *make_entry, GString *text)

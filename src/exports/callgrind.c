@@ -2,6 +2,8 @@
  * listed under the function that holds it, with `fi=` for the files of what was inlined. */
 #include "exports/costs.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 
 enum name_space {
@@ -30,7 +32,8 @@ static void write_name(struct writer *writer, const char *key, enum name_space s
         number = g_hash_table_size(numbers) + 1;
         g_hash_table_insert(numbers, (void *)name, GUINT_TO_POINTER(number));
     }
-    g_string_append_printf(writer->text, "%s=(%u)", key, number);
+    text_append_number(g_string_append(g_string_append(writer->text, key), "=("), number);
+    g_string_append_c(writer->text, ')');
     if (is_new)
         export_line(writer->text, " ", name && *name ? name : "???");
     else
@@ -40,7 +43,7 @@ static void write_name(struct writer *writer, const char *key, enum name_space s
 static void move_to(struct writer *writer, const struct profile_place *place)
 {
     const struct profile_function *host = place->host;
-    if (host != writer->function) {
+    if (!writer->function || host != writer->function) {
         g_string_append_c(writer->text, '\n');
         if (!writer->function || host->binary != writer->function->binary)
             write_name(writer, "ob", NAMES_OF_BINARIES, host->binary->path);

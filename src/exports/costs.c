@@ -29,20 +29,39 @@ static const struct {
     [EVENT_FLOW_OUT] = {"FlowOut", "Bytes that flowed out (self only)"},
 };
 
-static guint hash_row(const void *pointer)
+#define KEY_CELLS (offsetof(struct cost_row, calls) / sizeof(union cell))
+#define ROW_CELLS (sizeof(struct cost_row) / sizeof(union cell))
+
+static struct table *create_table(void)
 {
-    const struct cost_row *row = pointer;
-    return ((g_direct_hash(row->place) * 31 + g_direct_hash(row->callee)) * 31 +
-            g_direct_hash(row->object)) *
-               31 +
-           g_direct_hash(row->field);
+    struct column columns[ROW_CELLS];
+    for (size_t i = 0; i < ROW_CELLS; i++)
+        columns[i] = i < KEY_CELLS ? (struct column){.type = COLUMN_POINTER, .role = ROLE_KEY}
+                                   : (struct column){.type = COLUMN_COUNT, .role = ROLE_MEASURE};
+    return table_create(columns, ROW_CELLS);
 }
 
-static gboolean rows_equal(const void *left, const void *right)
+/* The files have no place for the call stacks that keep one site's heap objects apart. */
+static const struct profile_object **find_namesakes(const struct profile *profile)
 {
-    const struct cost_row *a = left, *b = right;
-    return a->place == b->place && a->callee == b->callee && a->object == b->object &&
-           a->field == b->field;
+    static const struct column columns[] = {
+        {.type = COLUMN_TEXT, .role = ROLE_KEY},        {.type = COLUMN_TEXT, .role = ROLE_KEY},
+        {.type = COLUMN_POINTER, .role = ROLE_KEY},     {.type = COLUMN_POINTER, .role = ROLE_KEY},
+        {.type = COLUMN_INTEGER, .role = ROLE_MINIMUM},
+    };
+    g_autoptr(Table) table = table_create(columns, G_N_ELEMENTS(columns));
+    const struct profile_object **namesakes =
+        g_new(const struct profile_object *, profile->object_count);
+    for (size_t i = 0; i < profile->object_count; i++) {
+        const struct profile_object *object = &profile->objects[i];
+        const union cell *row = table_add(table, (union cell[]){{.text = object->name},
+                                                                {.text = object->kind},
+                                                                {.pointer = object->type},
+                                                                {.pointer = object->function},
+                                                                {(int64_t)i}});
+        namesakes[i] = &profile->objects[row[G_N_ELEMENTS(columns) - 1].number];
+    }
+    return namesakes;
 }
 
 struct sheet *sheet_create(struct query *query, GError **error)
@@ -50,8 +69,9 @@ struct sheet *sheet_create(struct query *query, GError **error)
     g_autoptr(Sheet) sheet = g_new(struct sheet, 1);
     *sheet = (struct sheet){
         .query = query,
-        .rows = g_ptr_array_new_with_free_func(g_free),
-        .index = g_hash_table_new(hash_row, rows_equal),
+        .table = create_table(),
+        .rows = g_ptr_array_new(),
+        .namesakes = find_namesakes(query->profile),
         .names = g_new0(const char *, query->profile->function_count),
     };
     return query_clock_weights(query, &sheet->weights, error) ? g_steal_pointer(&sheet) : NULL;
@@ -59,21 +79,17 @@ struct sheet *sheet_create(struct query *query, GError **error)
 
 void sheet_destroy(struct sheet *sheet)
 {
-    g_hash_table_unref(sheet->index);
+    table_destroy(sheet->table);
     g_ptr_array_unref(sheet->rows);
+    g_free(sheet->namesakes);
     g_free(sheet->names);
     g_free(sheet);
 }
 
+/* The key has no costs. */
 static struct cost_row *row_for(struct sheet *sheet, const struct cost_row *key)
 {
-    struct cost_row *row = g_hash_table_lookup(sheet->index, key);
-    if (!row) {
-        row = g_memdup2(key, sizeof *key);
-        g_hash_table_add(sheet->index, row);
-        g_ptr_array_add(sheet->rows, row);
-    }
-    return row;
+    return (struct cost_row *)table_add(sheet->table, (const union cell *)key);
 }
 
 static void add_columns(struct cost_row *row, enum event first, int count, struct scan *scan,
@@ -117,8 +133,10 @@ static void set_data(const struct sheet *sheet, struct scan *scan, struct cost_r
 {
     if (scan_number(scan, 2) == NO_NUMBER)
         return;
-    key->object = profile_object(sheet->query->profile, scan_number(scan, 2));
-    key->field = profile_field(sheet->query->profile, scan_number(scan, 3));
+    const struct profile *profile = sheet->query->profile;
+    key->object =
+        sheet->namesakes[profile_object(profile, scan_number(scan, 2)) - profile->objects];
+    key->field = profile_field(profile, scan_number(scan, 3));
 }
 
 static void add_line_counts(struct sheet *sheet, bool with_costs)
@@ -138,18 +156,21 @@ static void add_line_counts(struct sheet *sheet, bool with_costs)
     sheet->has_event[EVENT_EXECUTIONS] = true;
 }
 
-static void add_cache_misses(struct sheet *sheet, bool by_data)
+#define SELECT_MISSES "SELECT part, place, object, field, " MISS_COLUMNS
+
+static void add_cache_misses(struct sheet *sheet, bool by_data, bool with_references)
 {
-    g_autoptr(Scan) scan =
-        profile_scan(sheet->query->profile,
-                     "SELECT part, place, object, field, instructions, reads, writes, " MISS_COLUMNS
-                     " FROM cache_misses");
+    g_autoptr(Scan) scan = profile_scan(
+        sheet->query->profile, with_references
+                                   ? SELECT_MISSES ", instructions, reads, writes FROM cache_misses"
+                                   : SELECT_MISSES " FROM cache_misses WHERE " HAS_MISSES);
     for (struct cost_row key; next_place(sheet, scan, &key);) {
         if (by_data)
             set_data(sheet, scan, &key);
         struct cost_row *row = row_for(sheet, &key);
-        add_columns(row, EVENT_INSTRUCTIONS, 3, scan, 4);
-        add_columns(row, EVENT_MISSES, MISS_KINDS, scan, 7);
+        add_columns(row, EVENT_MISSES, MISS_KINDS, scan, 4);
+        if (with_references)
+            add_columns(row, EVENT_INSTRUCTIONS, 3, scan, 4 + MISS_KINDS);
     }
     turn_on(sheet, EVENT_INSTRUCTIONS, EVENT_WRITES);
     turn_on_misses(sheet);
@@ -191,10 +212,11 @@ static void add_data_accesses(struct sheet *sheet)
 bool sheet_add_lines(struct sheet *sheet, bool by_data, GError **error)
 {
     by_data &= has(sheet, "data");
+    bool cache_has_references = has(sheet, "cache") && (by_data || !has(sheet, "counts"));
     if (has(sheet, "counts"))
-        add_line_counts(sheet, !has(sheet, "cache"));
+        add_line_counts(sheet, !cache_has_references);
     if (has(sheet, "cache"))
-        add_cache_misses(sheet, by_data);
+        add_cache_misses(sheet, by_data, cache_has_references);
     else if (by_data && has(sheet, "counts"))
         split_by_data(sheet);
     else if (by_data)
@@ -279,8 +301,8 @@ void sheet_add_data(struct sheet *sheet)
     turn_on(sheet, EVENT_READS, EVENT_BYTES_WRITTEN);
     if (!has(sheet, "cache"))
         return;
-    g_autoptr(Scan) misses = profile_scan(
-        profile, "SELECT part, place, object, field, " MISS_COLUMNS " FROM cache_misses");
+    g_autoptr(Scan) misses =
+        profile_scan(profile, SELECT_MISSES " FROM cache_misses WHERE " HAS_MISSES);
     for (struct cost_row *row; (row = next_data(sheet, misses));)
         add_columns(row, EVENT_MISSES, MISS_KINDS, misses, 4);
     turn_on_misses(sheet);
@@ -300,17 +322,15 @@ void sheet_finish(struct sheet *sheet)
 {
     const struct profile *profile = sheet->query->profile;
     g_autofree bool *wanted = g_new0(bool, profile->function_count);
-    g_hash_table_remove_all(sheet->index);
-    for (guint i = sheet->rows->len; i-- > 0;) {
-        struct cost_row *row = sheet->rows->pdata[i];
+    for (size_t i = 0; i < sheet->table->row_count; i++) {
+        struct cost_row *row = (struct cost_row *)table_row(sheet->table, i);
         struct misses misses;
         memcpy(misses.count, &row->costs[EVENT_MISSES], sizeof misses.count);
         row->costs[EVENT_CYCLES] =
             modelled_cycles(&sheet->weights, row->costs[EVENT_INSTRUCTIONS], &misses);
-        if (is_empty(sheet, row)) {
-            g_ptr_array_remove_index_fast(sheet->rows, i);
+        if (is_empty(sheet, row))
             continue;
-        }
+        g_ptr_array_add(sheet->rows, row);
         if (row->place)
             wanted[row->place->host - profile->functions] = true;
         if (row->callee)
@@ -367,23 +387,19 @@ void sheet_write_events(const struct sheet *sheet, bool long_names, GString *tex
     export_line(text, "", names->str);
 }
 
-static void write_counts(const struct sheet *sheet, const char *start, const int64_t *costs,
-                         GString *text)
+static void write_counts(const struct sheet *sheet, const int64_t *costs, GString *text)
 {
-    char line[(EVENT_COUNT + 1) * sizeof " 18446744073709551615"];
-    char *end = stpcpy(line, start);
     for (enum event event = 0; event < EVENT_COUNT; event++)
         if (sheet->has_event[event])
-            end += sprintf(end, " %" PRIu64, costs[event]);
-    g_string_append_c(g_string_append(text, line), '\n');
+            text_append_number(g_string_append_c(text, ' '), costs[event]);
+    g_string_append_c(text, '\n');
 }
 
 void sheet_write_costs(const struct sheet *sheet, int64_t line, const struct cost_row *row,
                        GString *text)
 {
-    char position[sizeof "9223372036854775807"];
-    sprintf(position, "%" PRId64, MAX(line, 0));
-    write_counts(sheet, position, row->costs, text);
+    text_append_number(text, MAX(line, 0));
+    write_counts(sheet, row->costs, text);
 }
 
 void sheet_write_totals(const struct sheet *sheet, const char *key, GString *text)
@@ -394,5 +410,5 @@ void sheet_write_totals(const struct sheet *sheet, const char *key, GString *tex
         for (enum event event = 0; !row->callee && event < EVENT_COUNT; event++)
             totals[event] = add_counts(totals[event], row->costs[event]);
     }
-    write_counts(sheet, key, totals, text);
+    write_counts(sheet, totals, g_string_append(text, key));
 }

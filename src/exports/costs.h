@@ -4,6 +4,7 @@
 
 #include "exports/export.h"
 #include "views/cache_cost.h"
+#include "views/table.h"
 
 enum event {
     EVENT_INSTRUCTIONS,
@@ -19,7 +20,7 @@ enum event {
     EVENT_COUNT
 };
 
-/* Rows are summed if they agree in all their pointers. */
+/* The cells of a row of a table, so rows are summed if they agree in all their pointers. */
 struct cost_row {
     const struct profile_place *place;
     const struct profile_function *callee; /* if set, these are the inclusive costs of calls */
@@ -33,8 +34,9 @@ typedef struct sheet {
     struct query *query;
     struct clock_weights weights;
     bool has_event[EVENT_COUNT];
-    GPtrArray *rows;
-    GHashTable *index;  /* the set of the rows */
+    struct table *table;
+    GPtrArray *rows; /* those of the table that have something to show, once it is finished */
+    const struct profile_object **namesakes; /* for each object, the first that is shown alike */
     const char **names; /* of the rows' hosts and callees, by index in the profile's functions */
 } Sheet;
 

@@ -28,8 +28,6 @@ const struct exporter *export_find(const char *name, GError **error)
 
 void export_line(GString *text, const char *key, const char *value)
 {
-    g_autofree char *printable = text_printable(value);
-    g_string_append(text, key);
-    g_string_append(text, printable);
+    text_append_printable(g_string_append(text, key), value);
     g_string_append_c(text, '\n');
 }

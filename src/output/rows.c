@@ -1,5 +1,7 @@
 #include "output/rows.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 
 #define BLOCK_SIZE (1 << 18)
@@ -19,8 +21,7 @@ void append_cell(GString *out, const struct syntax *syntax, enum column_type typ
         g_snprintf(number, sizeof number, "0x%" PRIx64, cell.number);
         syntax->append_text(out, number);
     } else {
-        g_string_append_len(out, number,
-                            g_snprintf(number, sizeof number, "%" PRId64, cell.number));
+        text_append_number(out, cell.number);
     }
 }
 

@@ -351,8 +351,8 @@ bool profile_has_analysis(const struct profile *profile, const char *analysis)
 static char *read_source(struct profile *profile, const struct profile_file *file)
 {
     sqlite3_stmt *statement;
-    int status = sqlite3_prepare_v2(profile_database(profile), "SELECT text FROM files WHERE id = ?",
-                                    -1, &statement, NULL);
+    int status = sqlite3_prepare_v2(profile_database(profile),
+                                    "SELECT text FROM files WHERE id = ?", -1, &statement, NULL);
     if (status == SQLITE_OK) {
         sqlite3_bind_int64(statement, 1, file->id);
         status = sqlite3_step(statement);

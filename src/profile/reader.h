@@ -119,8 +119,8 @@ typedef struct profile {
 
     struct sqlite3 *database; /* reach it through profile_database() */
     struct reading *reading;  /* of the scan that is using the database, or null */
-    char *damage;        /* SQLite's first complaint */
-    GHashTable *sources; /* the lines of the files asked for so far */
+    char *damage;             /* SQLite's first complaint */
+    GHashTable *sources;      /* the lines of the files asked for so far */
 } Profile;
 
 #define DEFAULT_PROFILE "bandsaw.data"

@@ -20,7 +20,7 @@ struct reading {
     GThread *thread;
     GAsyncQueue *full, *empty;
     struct block *filling, *at_hand;
-    int spare_blocks;         /* that the thread may yet allocate */
+    int spare_blocks;           /* that the thread may yet allocate */
     int is_urgent, is_unwanted; /* atomic: finish without waiting, and do not even finish */
     bool has_failed;
 };
@@ -121,8 +121,8 @@ static char *describe_columns(struct scan *scan, sqlite3 *database, const char *
     for (int i = 0; i < (int)scan->column_count; i++) {
         g_string_append_printf(names, "%sc%d", i ? ", " : "", i);
         reading->is_text[i] = g_strcmp0(sqlite3_column_decltype(statement, i), "TEXT") == 0;
-        reading->unknown[i] = reading->is_text[i] ? (union scan_cell){.text = NULL}
-                                                  : (union scan_cell){NO_NUMBER};
+        reading->unknown[i] =
+            reading->is_text[i] ? (union scan_cell){.text = NULL} : (union scan_cell){NO_NUMBER};
     }
     sqlite3_finalize(statement);
     return g_string_free(names, FALSE);

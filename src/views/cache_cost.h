@@ -21,6 +21,9 @@ enum miss_kind {
     "i1_misses, d1_read_misses, d1_write_misses, l2_misses, ll_instruction_misses, "               \
     "ll_read_misses, ll_write_misses"
 
+/* For a WHERE: most rows have no misses, and to pass over a row costs less than to read it. */
+#define HAS_MISSES "(i1_misses OR d1_read_misses OR d1_write_misses)"
+
 struct misses {
     int64_t count[MISS_KINDS];
 };

@@ -246,7 +246,8 @@ HOT_INLINE struct row_slot *find_slot(struct adding *adding, bool is_variant, ui
     }
 }
 
-static void add_variant(struct table *table, uint64_t hash, size_t row, const union cell *cells)
+static union cell *add_variant(struct table *table, uint64_t hash, size_t row,
+                               const union cell *cells)
 {
     struct adding *adding = table->adding;
     FOR_EACH_COLUMN (i, adding->details)
@@ -255,15 +256,16 @@ static void add_variant(struct table *table, uint64_t hash, size_t row, const un
     struct row_slot *slot = find_slot(adding, true, hash, cells);
     if (slot->row) {
         combine(table, variants->pdata[slot->row - 1], cells);
-        return;
+        return variants->pdata[slot->row - 1];
     }
     union cell *variant = store(table, cells, 1);
     variant[table->column_count].number = (int64_t)row;
     g_ptr_array_add(variants, variant);
     slot->row = variants->len;
+    return variant;
 }
 
-void table_add(struct table *table, const union cell *cells)
+union cell *table_add(struct table *table, const union cell *cells)
 {
     if (!table->adding) /* only now, so that the view could adjust its columns' roles */
         table->adding = adding_create(table);
@@ -281,8 +283,9 @@ void table_add(struct table *table, const union cell *cells)
     } else if (same_cells(adding->details, table_row(table, slot->row - 1), cells)) {
         combine(table, table_row(table, slot->row - 1), cells);
     } else {
-        add_variant(table, hash, slot->row - 1, cells);
+        return add_variant(table, hash, slot->row - 1, cells);
     }
+    return table_row(table, slot->row - 1);
 }
 
 void table_merge(struct table *table)

@@ -69,8 +69,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_destroy)
 /* Keeps a column out of every output, as when its analysis was off. */
 void table_omit(struct table *table, size_t column);
 
-/* Adds one fact, a cell for each column, to the row with the same keys and details. */
-void table_add(struct table *table, const union cell *cells);
+/* Adds one fact, a cell for each column, to the row with the same keys and details, and returns
+ * that row. It stays where it is. */
+union cell *table_add(struct table *table, const union cell *cells);
 /* Ends the adding for good: leaves one row for each key. Further calls do nothing. */
 void table_merge(struct table *table);
 

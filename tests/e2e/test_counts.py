@@ -51,7 +51,8 @@ def test_inlined_code_counts_at_its_own_line_and_at_each_caller(lines):
     assert (inlined["function"], inlined["executions"]) == ("scale", 1250)
     for options in ([], ["--fold-inlined"]):
         row = marked_lines(program, profile, *options)
-        assert (row("first-caller")["executions"], row("second-caller")["executions"]) == (250, 1000)
+        assert row("first-caller")["executions"] == 250
+        assert row("second-caller")["executions"] == 1000
 
 
 def test_lines_add_up_to_the_whole_run(lines):
@@ -183,4 +184,5 @@ def test_interleaved_lines_and_line_zero_do_not_multiply_counts(compiler, tmp_pa
     profile = count(program, tmp_path)
     rows = select(profile.rows("lines"), function="mix")
     assert {row["executions"] for row in rows if row["line"] and row["instructions"]} == {1000}
-    assert total(rows, "instructions") == only(profile.rows("calls"), function="mix")["instructions"]
+    function = only(profile.rows("calls"), function="mix")
+    assert total(rows, "instructions") == function["instructions"]

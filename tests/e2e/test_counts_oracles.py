@@ -88,16 +88,15 @@ def test_executions_equal_gcov(case):
         for line in case.gcov["lines"]
         if line["line_number"] in whole
     }
-    found = {
-        row["line"]: row["executions"] for row in select(case.profile.rows("lines"), file=case.source)
-    }
+    rows = select(case.profile.rows("lines"), file=case.source)
+    found = {row["line"]: row["executions"] for row in rows}
     assert len(expected) > 0.75 * len(case.gcov["lines"])
     assert {line: found.get(line) for line in expected} == expected
 
 
 def test_calls_equal_gcov(case):
     rows = select(case.profile.rows("calls"), file=case.source)
-    expected = {function["name"]: function["execution_count"] for function in case.gcov["functions"]}
+    expected = {entry["name"]: entry["execution_count"] for entry in case.gcov["functions"]}
     assert {row["function"]: row["calls"] for row in rows if row["calls"]} == +Counter(expected)
 
 

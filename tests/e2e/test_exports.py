@@ -92,8 +92,8 @@ def test_misses_and_cycles_follow_the_cache_report(program, tmp_path):
 
 def test_cachegrind_tags_name_the_data(profile, program):
     text = export(profile, "cachegrind").read_text()
-    tags = rf"#dt=.*particle\n#vr=particles\n#member=position.y\n#offset=12\n{program.line('place')}"
-    assert re.search(rf"{tags} 0 0 1000\b", text)
+    tags = r"#dt=.*particle\n#vr=particles\n#member=position.y\n#offset=12"
+    assert re.search(rf"{tags}\n{program.line('place')} 0 0 1000\b", text)
 
 
 @pytest.mark.parametrize("reader", ["callgrind_annotate", "cg_annotate"])

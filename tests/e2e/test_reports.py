@@ -144,7 +144,9 @@ def test_amounts_sort_downwards(profile):
 def test_focus_and_ignore_split_the_rows(profile):
     everything = profile.rows("flow")
     focused, others = (profile.rows("flow", option, "s?m") for option in ("--focus", "--ignore"))
-    assert focused == [r for r in everything if "sum" in (r["writer_function"], r["reader_function"])]
+    assert focused == [
+        row for row in everything if "sum" in (row["writer_function"], row["reader_function"])
+    ]
     assert others == [row for row in everything if row not in focused]
 
 

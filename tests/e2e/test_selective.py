@@ -86,7 +86,7 @@ CASES = {
     "zero-before": ("10 phase 20", ["--zero-before=phase"], [23]),
     "dump-before": ("10 phase 20 phase", ["--dump-before=phase"], [10, 23, 3]),
     "dump-after": ("10 phase 20 phase 1", ["--dump-after=phase"], [13, 23, 1]),
-    "one call a part": ("9 phase 9 phase", ["--zero-before=phase", "--dump-after=phase"], [3, 3, 0]),
+    "call by call": ("9 phase 9 phase", ["--zero-before=phase", "--dump-after=phase"], [3, 3, 0]),
 }
 
 

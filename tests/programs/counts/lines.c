@@ -1,12 +1,19 @@
 /* Statements whose executions follow from arithmetic. Run it with no arguments. */
 #include "scale.h"
 
-volatile int sink, period = 4;
+volatile int sink;
 
 __attribute__((noinline)) int twice(int value)
 {
     sink = value; /* @called */
     return 2 * value;
+}
+
+/* Were this test inlined, GCC for AArch64 would move the next statement's mark ahead of it. */
+__attribute__((noinline)) int is_due(int trip)
+{
+    sink = trip;
+    return trip % 4 == 0;
 }
 
 void never_called(void)
@@ -33,7 +40,7 @@ int main(int argc, char **argv)
     one_line_statements(10 * argc);
     for (int i = 0; i < trips; i++) {   /* @header */
         sink = twice(i) + twice(i + 1); /* @two-calls */
-        if (i % period == 0)
+        if (is_due(i))
             scale(); /* @first-caller */
         scale();     /* @second-caller */
         if (sink < 0)
