@@ -17,7 +17,9 @@ def marked_lines(program, profile, *options):
 
 @pytest.fixture(scope="module")
 def lines(toolchain, tmp_path_factory):
-    program = build("counts/lines.c", toolchain=toolchain)
+    # GCC's first scheduler, which is on for AArch64, moves statement marks out of their branch.
+    flags = ["-fno-schedule-insns"] if toolchain.machine == "aarch64" else []
+    program = build("counts/lines.c", toolchain=toolchain, flags=flags)
     return program, count(program, tmp_path_factory.mktemp("lines"))
 
 

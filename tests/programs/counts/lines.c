@@ -9,13 +9,6 @@ __attribute__((noinline)) int twice(int value)
     return 2 * value;
 }
 
-/* Were this test inlined, GCC for AArch64 would move the next statement's mark ahead of it. */
-__attribute__((noinline)) int is_due(int trip)
-{
-    sink = trip;
-    return trip % 4 == 0;
-}
-
 void never_called(void)
 {
     sink = 1; /* @never-called */
@@ -40,7 +33,7 @@ int main(int argc, char **argv)
     one_line_statements(10 * argc);
     for (int i = 0; i < trips; i++) {   /* @header */
         sink = twice(i) + twice(i + 1); /* @two-calls */
-        if (is_due(i))
+        if (i % 4 == 0)
             scale(); /* @first-caller */
         scale();     /* @second-caller */
         if (sink < 0)
