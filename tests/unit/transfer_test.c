@@ -329,16 +329,16 @@ struct table_reader {
 static uint32_t read_as_agent(void *context, uint32_t state, uint32_t action, uint32_t bytes)
 {
     struct table_reader *reader = context;
-    unsigned novelty;
-    state = states_read(&reader->states, states_get(&reader->states, state), &action, 1, &novelty);
-    reader->new_bytes += (int)(novelty * bytes);
-    return state;
+    if (state_has_reader(states_get(&reader->states, state), action))
+        return state;
+    reader->new_bytes += (int)bytes;
+    return states_read(&reader->states, state, &action, 1);
 }
 
 /* Each of 3000 readers reads another half of the table, so that no two entries share a history. */
 static void states_stay_bounded_under_thousands_of_readers(void **state)
 {
-    const uint32_t entries = 64, readers = 3000;
+    const uint32_t entries = 96, readers = 3000;
     struct table_reader table = {0};
     struct states *states = &table.states;
     struct shadow shadow;

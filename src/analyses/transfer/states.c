@@ -136,7 +136,7 @@ uint32_t states_origin(struct states *states, uint32_t writer)
 static uint32_t find_word(const struct state *state, uint32_t reader)
 {
     /* A binary search whose branches depend on the length alone. */
-    uint64_t least = (uint64_t)(reader / 32) << 32;
+    uint64_t least = (uint64_t)(reader / WORD_READERS) << WORD_READERS;
     uint32_t low = 0;
     for (uint32_t left = state->length; left; left /= 2)
         low += (left + 1) / 2 * (state->readers[low + (left - 1) / 2] < least);
@@ -145,13 +145,13 @@ static uint32_t find_word(const struct state *state, uint32_t reader)
 
 static bool has_word_at(const struct state *state, uint32_t index, uint32_t reader)
 {
-    return index < state->length && state->readers[index] >> 32 == reader / 32;
+    return index < state->length && state->readers[index] >> WORD_READERS == reader / WORD_READERS;
 }
 
-static bool has_reader(const struct state *state, uint32_t reader)
+bool state_has_reader(const struct state *state, uint32_t reader)
 {
     uint32_t index = find_word(state, reader);
-    return has_word_at(state, index, reader) && state->readers[index] >> reader % 32 & 1;
+    return has_word_at(state, index, reader) && state->readers[index] >> reader % WORD_READERS & 1;
 }
 
 static void add_reader(struct state *state, uint32_t reader)
@@ -162,24 +162,16 @@ static void add_reader(struct state *state, uint32_t reader)
         state->hash -= scramble(*word);
     } else {
         memmove(word + 1, word, (state->length++ - index) * sizeof *word);
-        *word = (uint64_t)(reader / 32) << 32;
+        *word = (uint64_t)(reader / WORD_READERS) << WORD_READERS;
     }
-    *word |= UINT64_C(1) << reader % 32;
+    *word |= UINT64_C(1) << reader % WORD_READERS;
     state->hash += scramble(*word);
 }
 
-uint32_t states_read(struct states *states, const struct state *old, const uint32_t *readers,
-                     unsigned count, unsigned *new_ret)
+uint32_t states_read(struct states *states, uint32_t id, const uint32_t *readers, unsigned count)
 {
-    *new_ret = 0;
-    for (unsigned i = 0; i < count; i++)
-        *new_ret |= (unsigned)!has_reader(old, readers[i]) << i;
-    if (!*new_ret)
-        return old->id;
-
-    uint32_t id = old->id;
-    struct state *draft = begin_draft(states, old->length + count);
-    old = states_get(states, id);
+    struct state *draft = begin_draft(states, states_get(states, id)->length + count);
+    const struct state *old = states_get(states, id);
     *draft = (struct state){
         .hash =
             old->hash - hash_of_writer(old->writer, old->write) + hash_of_writer(old->writer, 0),
@@ -188,8 +180,7 @@ uint32_t states_read(struct states *states, const struct state *old, const uint3
     };
     memcpy(draft->readers, old->readers, old->length * sizeof *old->readers);
     for (unsigned i = 0; i < count; i++)
-        if (*new_ret >> i & 1)
-            add_reader(draft, readers[i]);
+        add_reader(draft, readers[i]);
     return intern_draft(states);
 }
 

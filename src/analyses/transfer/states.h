@@ -6,6 +6,8 @@
 
 #include "analyses/flow/shadow.h"
 
+#define WORD_READERS 42
+
 struct state {
     uint32_t id;
     uint32_t hash;
@@ -13,7 +15,7 @@ struct state {
     uint32_t write;  /* what to charge if the byte dies unread (see waste.h); else 0 */
     uint32_t length;
     bool is_pinned;
-    /* In ascending order: a bitmap of 32 readers, with the first one's number / 32 above it. */
+    /* In ascending order: a bitmap of WORD_READERS readers, under the number of that word. */
     uint64_t readers[];
 };
 
@@ -46,6 +48,13 @@ static inline const struct state *states_get(const struct states *states, uint32
     return (const struct state *)(states->arena + states->offsets[id / 2] * STATE_ALIGNMENT);
 }
 
+/* A search of a large set would otherwise wait for one cache line after another. */
+static inline void state_prefetch(const struct state *state)
+{
+    for (uint32_t i = 0; i < state->length; i += 8)
+        __builtin_prefetch(&state->readers[i + 7]);
+}
+
 static inline uint32_t states_unread_write(const struct states *states, uint32_t id)
 {
     return id & STATE_UNREAD ? states_get(states, id)->write : 0;
@@ -55,10 +64,10 @@ static inline uint32_t states_unread_write(const struct states *states, uint32_t
 uint32_t states_written(struct states *states, uint32_t writer, uint32_t write);
 /* The same for the first contents of a mapping. It is never freed. */
 uint32_t states_origin(struct states *states, uint32_t writer);
-/* The state after a read by all of `readers`, which are small numbers. Bit i of `new_ret` tells
- * whether readers[i] had not read the byte before. */
-uint32_t states_read(struct states *states, const struct state *old, const uint32_t *readers,
-                     unsigned count, unsigned *new_ret);
+/* Readers are numbers, which should be dense; a word's own number leaves room for 176 million. */
+bool state_has_reader(const struct state *state, uint32_t reader);
+/* The state of a byte that has now been read by `readers` too. */
+uint32_t states_read(struct states *states, uint32_t id, const uint32_t *readers, unsigned count);
 
 static inline bool states_need_collecting(const struct states *states)
 {

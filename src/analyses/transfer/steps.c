@@ -2,8 +2,13 @@
 
 G_STATIC_ASSERT(AGENT_SPECIAL >> AGENT_BITS == 0);
 
-struct place_readers {
-    uint32_t function, host;
+struct place_role {
+    uint32_t function, host; /* the same, unless the place is inlined into another function */
+};
+
+/* A function can read in three ways, each with a number of its own; 0 until it has. */
+struct function_readers {
+    uint32_t itself, inlined, hosting;
 };
 
 /* An action, taken apart. */
@@ -16,43 +21,75 @@ struct act {
 
 void steps_init(struct steps *steps, struct process *process, GError **error)
 {
-    steps->readers_of_places = g_array_new(false, true, sizeof(struct place_readers));
+    steps->reader_count = 0;
+    steps->place_roles = g_array_new(false, true, sizeof(struct place_role));
+    steps->function_readers = g_array_new(false, true, sizeof(struct function_readers));
     flows_init(&steps->flows, process, error);
     states_init(&steps->states);
     waste_init(&steps->waste);
-    tally_init(&steps->readers);
+    tally_init(&steps->thread_readers);
 }
 
 void steps_deinit(struct steps *steps)
 {
-    g_array_unref(steps->readers_of_places);
+    g_array_unref(steps->place_roles);
+    g_array_unref(steps->function_readers);
     flows_deinit(&steps->flows);
     states_deinit(&steps->states);
     waste_deinit(&steps->waste);
-    tally_deinit(&steps->readers);
+    tally_deinit(&steps->thread_readers);
 }
 
-static uint32_t reader_number(struct steps *steps, enum novelty kind, uint32_t id)
+static struct place_role role_of(struct steps *steps, uint32_t id)
 {
-    uint64_t *number = tally_at(&steps->readers, tally_pair(kind, id));
-    return *number ?: (*number = steps->readers.count);
-}
-
-static struct place_readers readers_of_place(struct steps *steps, uint32_t id)
-{
-    if (id >= steps->readers_of_places->len)
-        g_array_set_size(steps->readers_of_places, id + 1);
-    struct place_readers *readers =
-        &g_array_index(steps->readers_of_places, struct place_readers, id);
-    if (!readers->function) {
-        const struct places *places = steps->flows.process->places;
-        const struct place *place = places_get(places, id);
-        readers->function = reader_number(steps, NEW_TO_FUNCTION, place->function);
-        while (place->inlined_at)
-            place = places_get(places, place->inlined_at);
-        readers->host = reader_number(steps, NEW_TO_HOST, place->function);
+    const struct places *places = steps->flows.process->places;
+    if (id >= steps->place_roles->len) {
+        g_array_set_size(steps->place_roles, places_count(places));
+        g_array_set_size(steps->function_readers, places_function_count(places));
     }
-    return *readers;
+    struct place_role *role = &g_array_index(steps->place_roles, struct place_role, id);
+    if (!role->function)
+        *role = (struct place_role){places_get(places, id)->function, places_get(places, id)->host};
+    return *role;
+}
+
+static bool has_read(const struct state *state, uint32_t reader)
+{
+    return reader && state_has_reader(state, reader);
+}
+
+static uint32_t numbered(struct steps *steps, uint32_t *reader)
+{
+    return *reader ?: (*reader = ++steps->reader_count);
+}
+
+static uint32_t add_readers(struct steps *steps, const struct state *state, const struct act *act,
+                            unsigned *novelty_ret)
+{
+    state_prefetch(state);
+    struct place_role role = role_of(steps, actor_place(act->actor));
+    struct function_readers *all = (struct function_readers *)steps->function_readers->data;
+    struct function_readers *function = &all[role.function], *host = &all[role.host];
+    uint64_t *thread = tally_at(&steps->thread_readers, act->thread);
+    *thread = *thread ?: ++steps->reader_count;
+
+    bool by_itself = has_read(state, function->itself);
+    bool by_host = host == function ? by_itself : has_read(state, host->itself);
+    unsigned novelty = *novelty_ret =
+        (by_itself || has_read(state, function->inlined) ? 0 : NEW_TO_FUNCTION) |
+        (by_host || has_read(state, host->hosting) ? 0 : NEW_TO_HOST) |
+        (has_read(state, *thread) ? 0 : NEW_TO_THREAD);
+
+    uint32_t readers[3], count = 0;
+    if (novelty & NEW_TO_THREAD)
+        readers[count++] = *thread;
+    if (host == function && (novelty & (NEW_TO_FUNCTION | NEW_TO_HOST)))
+        readers[count++] = numbered(steps, &function->itself);
+    if (host != function && (novelty & NEW_TO_FUNCTION))
+        readers[count++] = numbered(steps, &function->inlined);
+    if (host != function && (novelty & NEW_TO_HOST))
+        readers[count++] = numbered(steps, &host->hosting);
+    return count ? states_read(&steps->states, state->id, readers, count) : state->id;
 }
 
 static uint32_t take_read(struct steps *steps, const struct state *state, const struct act *act)
@@ -65,13 +102,9 @@ static uint32_t take_read(struct steps *steps, const struct state *state, const 
         waste_add(waste, waste_write(waste, act->actor, ROUTINE_COPY), FATE_SOURCE,
                   flows_party_of(&steps->flows, state->writer).actor, act->bytes);
 
-    struct place_readers place = readers_of_place(steps, actor_place(act->actor));
-    /* In the order of the bits of enum novelty. */
-    uint32_t readers[] = {place.function, place.host,
-                          reader_number(steps, NEW_TO_THREAD, act->thread)};
     uint32_t writer = state->writer;
     unsigned novelty;
-    uint32_t next = states_read(&steps->states, state, readers, G_N_ELEMENTS(readers), &novelty);
+    uint32_t next = add_readers(steps, state, act, &novelty);
     if (act->is_counted)
         flows_add(&steps->flows, writer, act->party, novelty, act->bytes);
     return next;

@@ -14,9 +14,11 @@ struct steps {
     struct flows flows;
     struct states states;
     struct waste waste;
-    /* A reader is a function, the function that it is inlined into, or a thread. */
-    struct tally readers; /* their numbers, from 1 */
-    GArray *readers_of_places;
+    /* Readers are numbered from 1 as they first read. */
+    uint32_t reader_count;
+    GArray *place_roles;      /* struct place_role by place */
+    GArray *function_readers; /* struct function_readers by function */
+    struct tally thread_readers;
 };
 
 void steps_init(struct steps *steps, struct process *process, GError **error);
