@@ -27,6 +27,11 @@ struct calls {
 void calls_init(struct calls *calls, struct selector *selector, struct heap *heap);
 void calls_deinit(struct calls *calls);
 
+static inline bool calls_are_followed(const struct calls *calls)
+{
+    return calls->plans->with_calls && calls->selector->is_instrumenting;
+}
+
 /* A thread that has no stack gets an empty one. */
 void calls_switch_thread(struct calls *calls, struct thread *thread);
 /* The next run is the first of the running thread. */

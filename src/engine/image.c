@@ -1,17 +1,13 @@
 #include "engine/image.h"
 
 #include "base/shell.h"
-#include "base/units.h"
 #include "engine/blocks.h"
-#include "engine/machine.h"
 #include "engine/mappings.h"
 #include "engine/runs.h"
+#include "engine/threads.h"
+#include "engine/troubles.h"
 #include "stream/requests.h"
 
-#include <inttypes.h>
-
-/* Threads are numbered as they are created, and show up when they first run. */
-#define MAX_UNSEEN_THREADS 65536
 #define MAX_TRANSFER (UINT64_C(1) << 36)
 
 struct image {
@@ -25,12 +21,11 @@ struct image {
     struct selector selector;
     struct calls calls;
     struct heap *heap;
-    GHashTable *threads; /* by number */
+    struct threads threads;
     struct image_facts facts;
     char *command;
-    bool has_gap;  /* the program has run without instrumentation since the analyses last heard */
-    char *trouble; /* what is about to kill the program, unless it has a handler */
-    bool has_told_of_mapping;
+    bool has_gap; /* the program has run without instrumentation since the analyses last heard */
+    struct troubles troubles;
 };
 
 static void report_block(void *dispatch, enum mark_kind kind, uint64_t address, uint64_t size,
@@ -38,13 +33,6 @@ static void report_block(void *dispatch, enum mark_kind kind, uint64_t address, 
 {
     if (address < ADDRESS_LIMIT && size <= ADDRESS_LIMIT - address)
         dispatch_mark(dispatch, kind, 0, actor, address)->size = size;
-}
-
-static void free_thread(void *data)
-{
-    struct thread *thread = data;
-    g_clear_pointer(&thread->activity, g_hash_table_unref);
-    g_free(thread);
 }
 
 static void learn_identity(struct image *image, const struct start_event *start)
@@ -113,13 +101,14 @@ struct image *image_create(struct lineage *lineage, const struct start_event *st
     parts_init(&image->parts, settings, image->dispatch, &image->plans);
     selector_init(&image->selector, &image->parts);
     calls_init(&image->calls, &image->selector, image->heap);
-    image->threads = g_hash_table_new_full(NULL, NULL, NULL, free_thread);
+    threads_init(&image->threads, &image->calls);
+    image->troubles = (struct troubles){.process = &image->process, .mappings = image->mappings};
     return image;
 }
 
 void image_destroy(struct image *image)
 {
-    g_hash_table_unref(image->threads);
+    threads_deinit(&image->threads);
     calls_deinit(&image->calls);
     selector_deinit(&image->selector);
     parts_deinit(&image->parts);
@@ -130,98 +119,17 @@ void image_destroy(struct image *image)
     dispatch_destroy(image->dispatch);
     process_deinit(&image->process);
     g_free(image->command);
-    g_free(image->trouble);
+    g_free(image->troubles.fatal);
     g_free(image);
-}
-
-static bool run_thread(struct image *image, const struct thread_event *event)
-{
-    if (!event->number || event->number > image->facts.threads + MAX_UNSEEN_THREADS ||
-        event->number > INT32_MAX)
-        return false;
-    struct thread *thread = g_hash_table_lookup(image->threads, GSIZE_TO_POINTER(event->number));
-    bool is_new = !thread;
-    if (is_new) {
-        thread = g_new0(struct thread, 1);
-        thread->number = event->number;
-        g_hash_table_insert(image->threads, GSIZE_TO_POINTER(event->number), thread);
-        image->facts.threads = MAX(image->facts.threads, thread->number);
-    }
-    calls_switch_thread(&image->calls, thread);
-    if (is_new || thread->pointer != event->thread_pointer)
-        dispatch_change(image->dispatch,
-                        (struct change){.kind = CHANGE_THREAD,
-                                        .address = event->thread_pointer % ADDRESS_LIMIT,
-                                        .source = event->stack_pointer % ADDRESS_LIMIT});
-    thread->pointer = event->thread_pointer;
-    if (!image->selector.is_instrumenting)
-        image->has_gap = true;
-    else if (is_new && image->plans.with_calls)
-        calls_begin_thread(&image->calls, event->stack_pointer);
-    return true;
-}
-
-static void end_thread(struct image *image, uint64_t number)
-{
-    struct thread *thread = g_hash_table_lookup(image->threads, GSIZE_TO_POINTER(number));
-    struct thread *running = image->calls.thread;
-    if (!thread)
-        return;
-    calls_switch_thread(&image->calls, thread);
-    calls_end_thread(&image->calls);
-    dispatch_change(image->dispatch, (struct change){.kind = CHANGE_THREAD_END});
-    if (running && running != thread)
-        calls_switch_thread(&image->calls, running);
-    g_hash_table_remove(image->threads, GSIZE_TO_POINTER(number));
-}
-
-static int compare_threads(gconstpointer a, gconstpointer b)
-{
-    return (int)((const struct thread *)a)->number - (int)((const struct thread *)b)->number;
-}
-
-static GList *list_threads(const struct image *image)
-{
-    return g_list_sort(g_hash_table_get_values(image->threads), compare_threads);
 }
 
 void image_become_child(struct image *image, const struct start_event *start)
 {
-    struct thread *survivor = image->calls.thread;
-    g_autoptr(GList) threads = list_threads(image);
-    for (const GList *link = threads; link; link = link->next) {
-        struct thread *thread = link->data;
-        if (thread == survivor)
-            continue;
-        /* The end of their calls is no reason to dump. */
-        g_clear_pointer(&thread->activity, g_hash_table_unref);
-        end_thread(image, thread->number);
-    }
+    threads_end_others(&image->threads);
     learn_identity(image, start);
     parts_restart(&image->parts);
     dispatch_change(image->dispatch, (struct change){.kind = CHANGE_FORK});
-    if (!survivor)
-        return;
-    g_hash_table_steal(image->threads, GSIZE_TO_POINTER(survivor->number));
-    image->facts.threads = survivor->number = 1;
-    g_hash_table_insert(image->threads, GSIZE_TO_POINTER(1), survivor);
-    calls_switch_thread(&image->calls, survivor);
-}
-
-/* Without instrumentation nothing tells when the calls in progress end, so they end here. */
-static void end_all_calls(struct image *image)
-{
-    struct thread *running = image->calls.thread;
-    g_autoptr(GList) threads = list_threads(image);
-    for (const GList *link = threads; link; link = link->next) {
-        calls_switch_thread(&image->calls, link->data);
-        calls_unwind_thread(&image->calls);
-        calls_drop_suspended(&image->calls);
-    }
-    if (running)
-        calls_switch_thread(&image->calls, running);
-    else
-        image->calls.thread = NULL;
+    threads_renumber(&image->threads);
 }
 
 static void follow_selector(struct image *image)
@@ -233,7 +141,7 @@ static void follow_selector(struct image *image)
 static void set_instrumentation(struct image *image, bool is_on)
 {
     if (!is_on) {
-        end_all_calls(image);
+        threads_unwind(&image->threads); /* nothing will tell when their calls end */
     } else if (image->has_gap) {
         uint32_t writer = places_named(image->process.places, "[instrumentation off]");
         dispatch_change(image->dispatch,
@@ -326,44 +234,6 @@ static bool add_block(struct image *image, const struct block_event *event, size
     return plans_add(&image->plans, id, &description, selector_watches(&image->selector, host));
 }
 
-static char *describe_place(struct image *image, uint64_t address)
-{
-    struct places *places = image->process.places;
-    struct module *module = mappings_module_at(image->mappings, address);
-    const struct place *place = places_get(places, places_at(places, module, address));
-    if (place->charged)
-        place = places_get(places, place->charged);
-    const struct source_position *position = place->position;
-    const char *name = position->function->name;
-    if (position->file)
-        return g_strdup_printf("%s:%u%s%s", position->file, position->line, name ? " in " : "",
-                               name ? name : "");
-    return g_strdup_printf("%s+0x%" PRIx64 "%s%s", module->path, address - module->bias,
-                           name ? " in " : "", name ? name : "");
-}
-
-static void note_trouble(struct image *image, const struct trouble_event *event)
-{
-    if (event->kind == TROUBLE_MAPPING) {
-        if (!image->has_told_of_mapping)
-            process_tell(&image->process,
-                         "the program was refused a mapping of %s. Valgrind has no room for 64 GB "
-                         "or more unless mmap is given a high address; have the program reserve "
-                         "less.",
-                         format_bytes(event->value).text);
-        image->has_told_of_mapping = true;
-        return;
-    }
-    const struct extension *extension = machines[image->process.architecture].classify(event->code);
-    if (!extension)
-        return;
-    g_autofree char *place = describe_place(image, event->value % ADDRESS_LIMIT);
-    g_free(image->trouble);
-    image->trouble =
-        g_strdup_printf("stopped at %s that Valgrind cannot run, at %s. Rebuild that code with %s.",
-                        extension->instruction, place, extension->flag);
-}
-
 static bool change_range(struct image *image, const struct event *event)
 {
     const struct range_event *range = event->payload;
@@ -384,10 +254,10 @@ static bool change_range(struct image *image, const struct event *event)
 
 static bool follow_signal(struct image *image, const struct event *event)
 {
-    g_clear_pointer(&image->trouble, g_free);
+    g_clear_pointer(&image->troubles.fatal, g_free);
     if (!image->calls.thread)
         return false;
-    if (!image->selector.is_instrumenting || !image->plans.with_calls)
+    if (!calls_are_followed(&image->calls))
         return true;
     if (event->kind == EVENT_SIGNAL)
         calls_enter_handler(&image->calls,
@@ -404,9 +274,10 @@ bool image_take_event(struct image *image, const struct event *event)
     case EVENT_BLOCK:
         return add_block(image, event->payload, event->size);
     case EVENT_THREAD:
-        return run_thread(image, event->payload);
+        image->has_gap |= !image->selector.is_instrumenting;
+        return threads_run(&image->threads, event->payload);
     case EVENT_THREAD_END:
-        end_thread(image, *word);
+        threads_end(&image->threads, *word);
         return true;
     case EVENT_SIGNAL:
     case EVENT_SIGNAL_RETURN:
@@ -426,7 +297,7 @@ bool image_take_event(struct image *image, const struct event *event)
         set_instrumentation(image, *word);
         return true;
     case EVENT_TROUBLE:
-        note_trouble(image, event->payload);
+        troubles_note(&image->troubles, event->payload);
         return true;
     case EVENT_WAIT:
         g_array_set_size(image->lineage->hooks, 0);
@@ -463,6 +334,7 @@ void image_control(struct image *image, enum engine_action action, const char *l
 bool image_snapshot(struct image *image, const char *path, GError **error)
 {
     struct image_facts facts = image->facts;
+    facts.threads = image->threads.count;
     facts.note = "a snapshot: the process was still running";
     return parts_snapshot(&image->parts, &facts, path, error);
 }
@@ -476,10 +348,11 @@ bool image_finish(struct image *image, bool is_complete, const char *note, bool 
         if (analysis->kind->end && !(execs && analysis->kind->exec))
             analysis->kind->end(analysis);
     }
-    if (image->trouble)
-        process_tell(&image->process, "the program %s", image->trouble);
-    image->facts.is_complete = is_complete && !image->trouble;
-    image->facts.note = image->trouble ? image->trouble : note;
+    if (image->troubles.fatal)
+        process_tell(&image->process, "the program %s", image->troubles.fatal);
+    image->facts.threads = image->threads.count;
+    image->facts.is_complete = is_complete && !image->troubles.fatal;
+    image->facts.note = image->troubles.fatal ? image->troubles.fatal : note;
     return parts_finish(&image->parts, &image->facts, error);
 }
 
