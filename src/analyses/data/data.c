@@ -1,11 +1,12 @@
 /* The `data` analysis: which variable, heap block or mapping each access touches, and which member.
  *
- * A batch goes through three loops, none of which has a branch that depends on the kind of data:
- *   1. look each address up in the shadow, which gives its location (cells.h);
- *   2. follow the calls, and find the frame of each address that lies in a stack (frames.h);
- *   3. count each access in the row of its site, actor and location (rows.h).
- * The first two stop wherever a heap block begins or ends. All that needs debug information happens
- * when an entry or a row is missing, or when a part is saved. */
+ * A batch goes through short loops, with no branch on the kind of data:
+ *   1. count the accesses whose site has a memo (memos.h), and list the others;
+ *   2. look those up in the shadow, which gives their locations (cells.h);
+ *   3. follow the calls, and find the frame of each address that lies in a stack (frames.h);
+ *   4. find the row of each site, actor and location (rows.h), and count the access there.
+ * The second and third stop wherever a heap block begins or ends. All that needs debug information
+ * happens when an entry or a row is missing, or when a part is saved. */
 #include "analyses/data/allocations.h"
 #include "analyses/data/overrides.h"
 #include "analyses/data/results.h"
@@ -14,10 +15,8 @@
 
 #define PHYSICAL_OPTION "physical-pages"
 
-struct site_state {
-    uint64_t last_address;
-    uint32_t location_mask; /* 0 for a local site, whose variable is known without its address */
-};
+/* So many accesses of each batch get the chance of a new or better memo. */
+#define LESSONS 8
 
 struct data {
     struct analysis base;
@@ -30,18 +29,23 @@ struct data {
     struct clues clues;
     struct allocations allocations;
     struct rows rows;
+    struct memos memos;
     struct timeline timeline;
     struct page_map *pages; /* or null */
 
-    GArray *sites;           /* struct site_state */
+    GArray *location_masks; /* uint32_t by site: 0 if its variable is known without its address */
     uint32_t last_site;      /* of the last batch */
     GHashTable *folded_rows; /* a heap object to the ids of its rows that depend on its type */
     bool uses_have_fields;
     struct tally use_ids;
     GArray *use_sources; /* struct use_source by use */
 
-    uint32_t locations[BATCH_CAPACITY], uses[BATCH_CAPACITY + BATCH_SLACK];
-    uint16_t on_stack[BATCH_CAPACITY + 1];
+    uint32_t lesson; /* varies which accesses memos are made from */
+
+    uint32_t uses[BATCH_CAPACITY + BATCH_SLACK];
+    /* For each access in memos.misses. */
+    uint64_t who[BATCH_CAPACITY];
+    uint32_t locations[BATCH_CAPACITY], row_ids[BATCH_CAPACITY];
 };
 
 struct use_source {
@@ -84,17 +88,14 @@ static uint32_t find_use(struct data *data, uint32_t actor, uint32_t location, u
 
 /* ---- New rows ---- */
 
-static struct site_state *site_state(const struct data *data, uint32_t site)
-{
-    return &g_array_index(data->sites, struct site_state, site);
-}
-
 static void adopt_new_sites(struct data *data)
 {
-    const struct code *code = &data->process->code;
-    for (uint32_t id = data->sites->len; id < code->sites->len; id++) {
-        struct site_state state = {0, frames_is_fixed(&data->frames, id) ? 0 : UINT32_MAX};
-        g_array_append_val(data->sites, state);
+    uint32_t count = data->process->code.sites->len;
+    if (data->location_masks->len < count)
+        memos_set_site_count(&data->memos, count);
+    for (uint32_t id = data->location_masks->len; id < count; id++) {
+        uint32_t mask = frames_is_fixed(&data->frames, id) ? 0 : UINT32_MAX;
+        g_array_append_val(data->location_masks, mask);
     }
 }
 
@@ -104,8 +105,12 @@ static void retire_rows(struct data *data)
     GPtrArray *retyped = data->allocations.retyped;
     for (guint i = 0; i < retyped->len; i++) {
         GArray *ids = g_hash_table_lookup(data->folded_rows, retyped->pdata[i]);
-        for (guint k = 0; ids && k < ids->len; k++)
-            data->rows.all[g_array_index(ids, uint32_t, k)].location = ON_STACK;
+        for (guint k = 0; ids && k < ids->len; k++) {
+            struct row *row = &data->rows.all[g_array_index(ids, uint32_t, k)];
+            row->location = ON_STACK;
+            if (!(row_site(row) & KERNEL_SITE))
+                memos_forget_site(&data->memos, row_site(row));
+        }
         g_hash_table_remove(data->folded_rows, retyped->pdata[i]);
     }
     g_ptr_array_set_size(retyped, 0);
@@ -126,7 +131,7 @@ static uint32_t renew_location(struct data *data, uint32_t location, uint64_t ad
         typing_equal(cell->typing, objects_get(&data->objects, cell->object)->typing))
         return location;
     if (entry_location(shadow_entry(&data->memory.shadow, address), address) == location)
-        shadow_forget(&data->memory.shadow, block->start, block->end);
+        memory_forget(&data->memory, (struct span){block->start, block->end});
     uint32_t entry = memory_entry(&data->memory, address);
     return entry & ON_STACK ? location : entry_location(entry, address);
 }
@@ -154,17 +159,17 @@ static struct spot pointer_source(struct data *data, const struct batch *batch, 
 {
     uint32_t load = clues_pointer_site(&data->clues, batch->site[index]);
     uint32_t back = batch->site[index] - load;
-    if (!load || back > index || batch->site[index - back] != load ||
-        !data->locations[index - back])
+    if (!load || back > index || batch->site[index - back] != load)
         return (struct spot){0};
-    uint32_t location = data->locations[index - back];
+    uint32_t row = data->memos.missed[index - back] ? data->row_ids[memos_rank(&data->memos, index - back)]
+                                                    : memos_row(&data->memos, load);
+    uint32_t location = data->rows.all[row].found;
     allocations_settle(&data->allocations, cells_spot(&data->cells, location).object);
     return cells_spot(&data->cells, location);
 }
 
-static void gather_clues(struct data *data, const struct batch *batch, uint32_t index)
+static void gather_clues(struct data *data, const struct batch *batch, uint32_t index, uint32_t location)
 {
-    uint32_t location = data->locations[index];
     struct spot spot = cells_spot(&data->cells, location);
     if (!spot.object->is_inferred || !clues_can_read(&data->clues, batch->site[index]))
         return;
@@ -178,123 +183,149 @@ static void gather_clues(struct data *data, const struct batch *batch, uint32_t 
 }
 
 __attribute__((noinline)) static struct row *find_row(struct data *data, const struct batch *batch,
-                                                      uint32_t index)
+                                                      uint32_t miss)
 {
-    uint32_t site = batch->site[index], location = data->locations[index];
-    uint64_t who = tally_pair(site, batch->actor[index]), address = batch->address[index];
+    uint32_t index = data->memos.misses[miss], location = data->locations[miss];
+    uint64_t who = data->who[miss];
     struct row *row = rows_find(&data->rows, who, location);
     if (row)
         return row;
-    if (location) {
-        gather_clues(data, batch, index);
-        retire_rows(data);
-        if (depends_on_type(data, location))
-            location = renew_location(data, location, address);
+    if (location && data->loadings.has_dwarf)
+        gather_clues(data, batch, index, location);
+    retire_rows(data);
+    if (location && depends_on_type(data, location)) {
+        location = renew_location(data, location, batch->address[index]);
         if ((row = rows_find(&data->rows, who, location)))
             return row;
     }
-    site_state(data, site)->last_address = site_state(data, site)->last_address ?: address;
     row = add_row(data, who, location, shape_size(batch->shape[index]));
-    if (shape_is_write(batch->shape[index]))
-        clues_from_store(&data->clues, site, cells_spot(&data->cells, row->found));
+    if (shape_is_write(batch->shape[index]) && data->loadings.has_dwarf)
+        clues_from_store(&data->clues, batch->site[index], cells_spot(&data->cells, row->found));
     retire_rows(data);
     return row;
 }
 
-/* ---- The three loops ---- */
+/* ---- The loops, over the misses in [start, end) ---- */
 
-/* Returns how many of the accesses it has listed in `on_stack`. */
-HOT_INLINE uint32_t locate(struct data *data, const struct batch *batch, uint32_t start,
-                           uint32_t end)
+/* Returns whether any is in a stack. */
+HOT_INLINE bool locate(struct data *data, const struct batch *batch, size_t start, size_t end)
 {
-    const struct data_shadow shadow = data->memory.shadow;
-    const struct site_state *sites = site_state(data, 0);
+    const struct data_shadow shadow = {.tables = data->memory.shadow.tables,
+                                       .empty_table = data->memory.shadow.empty_table,
+                                       .empty_page = data->memory.shadow.empty_page};
+    const uint32_t *masks = (const uint32_t *)data->location_masks->data;
     const uint64_t *addresses = batch->address;
-    const uint32_t *site = batch->site;
-    size_t listed = 0;
-    for (size_t i = start; i < end; i++) {
+    const uint32_t *site = batch->site, *actor = batch->actor;
+    uint32_t any = 0;
+    for (size_t k = start; k < end; k++) {
+        size_t i = data->memos.misses[k];
         uint64_t address = addresses[i];
         uint32_t entry = shadow_entry(&shadow, address);
         if (G_UNLIKELY(!entry))
             entry = memory_fill(&data->memory, address);
-        uint32_t location = entry_location(entry, address) & sites[site[i]].location_mask;
-        data->locations[i] = location;
-        data->on_stack[listed] = i;
-        listed += location / ON_STACK;
+        data->who[k] = tally_pair(site[i], actor[i]);
+        any |= data->locations[k] = entry_location(entry, address) & masks[site[i]];
     }
-    return listed;
+    return any & ON_STACK;
 }
 
-static uint32_t site_before(const struct data *data, const struct batch *batch,
-                            const struct mark *mark)
+/* Follows the marks from `mark` on, which are of calls up to `last`, as far as is needed to find
+ * the frames. Returns the first that it has not followed. */
+HOT_INLINE const struct mark *locate_in_frames(struct data *data, const struct batch *batch,
+                                               size_t start, size_t end, const struct mark *mark,
+                                               const struct mark *last)
 {
-    return mark->accesses ? batch->site[mark->accesses - 1] : data->last_site;
-}
-
-/* Follows the marks in [mark, end), which are all of calls, and locates the listed accesses. */
-HOT_INLINE void follow_calls(struct data *data, const struct batch *batch, const struct mark *mark,
-                             const struct mark *end, uint32_t listed)
-{
-    struct call_stack *stack = data->frames.current;
-    for (uint32_t k = 0; k < listed; k++) {
-        uint32_t i = data->on_stack[k];
-        for (; mark < end && mark->accesses <= i; mark++)
-            call_stack_follow(stack, mark);
-        data->locations[i] =
-            frames_locate(&data->frames, data->locations[i], batch->site[i], true, batch->address[i]);
+    for (size_t k = start; k < end; k++) {
+        if (!(data->locations[k] & ON_STACK))
+            continue;
+        size_t i = data->memos.misses[k];
+        for (; mark < last && mark->accesses <= i; mark++)
+            call_stack_follow(data->frames.current, mark, mark + 1);
+        data->locations[k] = frames_locate(&data->frames, data->locations[k], batch->site[i], true,
+                                           batch->address[i]);
     }
-    for (; mark < end; mark++)
-        call_stack_follow(stack, mark);
+    return mark;
 }
 
-HOT_INLINE void count_with(struct data *data, const struct batch *batch, uint32_t start,
-                           uint32_t end, bool counting)
-{
-    struct site_state *sites = site_state(data, 0);
-    struct rows rows = data->rows;
-    const uint64_t *addresses = batch->address;
-    const uint32_t *site = batch->site, *actor = batch->actor;
-    for (size_t i = start; i < end; i++) {
-        uint64_t who = tally_pair(site[i], actor[i]);
-        uint32_t location = data->locations[i];
-        struct row *row = &rows.all[*rows_head(&rows, who, location)];
-        if (G_UNLIKELY(row->who != who || row->location != location)) {
-            row = find_row(data, batch, i);
-            rows = data->rows;
-        }
-        data->uses[i] = row->use;
-        uint64_t address = addresses[i], *last = &sites[who >> 32].last_address;
-        if (counting)
-            row_count(row, address, (int64_t)(address - *last));
-        *last = address;
-    }
-}
-
-HOT_LOOP static void count(struct data *data, const struct batch *batch, uint32_t start,
-                           uint32_t end)
+HOT_LOOP static void count(struct data *data, const struct batch *batch, size_t start, size_t end)
 {
     retire_rows(data);
-    if (batch->counting)
-        count_with(data, batch, start, end, true);
-    else
-        count_with(data, batch, start, end, false);
+    struct rows rows = data->rows;
+    for (size_t k = start; k < end; k++)
+        data->row_ids[k] = *rows_head(&rows, data->who[k], data->locations[k]);
+    for (size_t k = start; k < end; k++) {
+        const struct row *row = &rows.all[data->row_ids[k]];
+        if (G_UNLIKELY((row->who ^ data->who[k]) | (row->location ^ data->locations[k]))) {
+            row = find_row(data, batch, k);
+            rows.all = data->rows.all;
+            data->row_ids[k] = row - rows.all;
+        }
+        data->uses[data->memos.misses[k]] = row->use;
+    }
+    const uint64_t *address = batch->address;
+    for (size_t k = batch->counting ? start : end; k < end; k++) {
+        size_t i = data->memos.misses[k];
+        row_count(&rows.all[data->row_ids[k]], address[i], data->memos.distances[i]);
+    }
+}
+
+static uint32_t site_before(const struct data *data, const struct batch *batch, uint32_t access)
+{
+    return access ? batch->site[access - 1] : data->last_site;
+}
+
+/* Lists the marks that are not of calls, and then the end of the marks. */
+HOT_INLINE void find_stops(struct data *data, const struct batch *batch, uint16_t *stops)
+{
+    size_t listed = 0;
+    for (size_t i = 0; i < batch->mark_count; i++) {
+        stops[listed] = i;
+        listed += batch->marks[i].kind >= MARK_STACK;
+    }
+    stops[listed] = batch->mark_count;
+    for (size_t i = 0; i < listed; i++) {
+        const struct mark *mark = &batch->marks[stops[i]];
+        if (mark->kind != MARK_STACK)
+            memos_forget_range(&data->memos, mark->address, mark->address + mark->size);
+    }
+}
+
+static void learn(struct data *data, const struct batch *batch)
+{
+    struct memos *memos = &data->memos;
+    data->lesson = data->lesson * 1664525 + 1013904223;
+    uint32_t first = data->lesson >> 16, step = memos->miss_count / LESSONS + 1;
+    for (uint32_t k = first % step; k < memos->miss_count; k += step) {
+        uint32_t i = memos->misses[k];
+        bool is_fixed = !g_array_index(data->location_masks, uint32_t, batch->site[i]);
+        if (is_fixed || data->locations[k])
+            memos_learn(memos, data->row_ids[k], batch->address[i], memos->distances[i]);
+    }
+    for (uint32_t i = first % (BATCH_CAPACITY / 2); i < batch->access_count; i += BATCH_CAPACITY / 2 + 1)
+        memos_review(memos, batch->site[i], memos->distances[i]);
 }
 
 HOT_LOOP static void consume_accesses(struct data *data, const struct batch *batch)
 {
-    const struct mark *mark = batch->marks, *last = mark + batch->mark_count;
+    uint16_t stops[BATCH_CAPACITY + 1];
+    find_stops(data, batch, stops);
+    memos_take(&data->memos, batch, data->uses);
+    const struct mark *mark = batch->marks;
     uint32_t located = 0, counted = 0;
-    for (;; mark++) {
-        const struct mark *first = mark;
-        while (mark < last && mark->kind < MARK_STACK)
-            mark++;
-        uint32_t end = mark < last ? mark->accesses : batch->access_count;
-        follow_calls(data, batch, first, mark, locate(data, batch, located, end));
+    for (const uint16_t *stop = stops;; stop++, mark++) {
+        const struct mark *last = batch->marks + *stop;
+        bool is_last = *stop == batch->mark_count;
+        uint32_t end = is_last ? data->memos.miss_count : memos_rank(&data->memos, last->accesses);
+        if (locate(data, batch, located, end))
+            mark = locate_in_frames(data, batch, located, end, mark, last);
+        call_stack_follow(data->frames.current, mark, last);
         located = end;
-        if (mark == last)
+        mark = last;
+        if (is_last)
             break;
+        uint32_t last_site = site_before(data, batch, mark->accesses);
         if (mark->kind == MARK_STACK) {
-            frames_switch(&data->frames, mark->address, site_before(data, batch, mark));
+            frames_switch(&data->frames, mark->address, last_site);
             continue;
         }
         /* New rows of a large block need its address. */
@@ -302,11 +333,11 @@ HOT_LOOP static void consume_accesses(struct data *data, const struct batch *bat
             count(data, batch, counted, located);
             counted = located;
         }
-        allocations_follow(&data->allocations, mark, site_before(data, batch, mark),
-                           batch->counting);
+        allocations_follow(&data->allocations, mark, last_site, batch->counting);
     }
     count(data, batch, counted, located);
-    data->last_site = located ? batch->site[located - 1] : data->last_site;
+    learn(data, batch);
+    data->last_site = site_before(data, batch, batch->access_count);
 }
 
 /* ---- Bytes that the kernel moves ---- */
@@ -380,13 +411,14 @@ static struct analysis *data_create(struct process *process,
     objects_init(&data->objects);
     cells_init(&data->cells, &data->objects);
     loadings_init(&data->loadings, process, &data->objects);
-    memory_init(&data->memory, &data->loadings, &data->cells);
+    memory_init(&data->memory, &data->loadings, &data->cells, &data->memos);
     frames_init(&data->frames, &data->memory);
     clues_init(&data->clues, &data->frames);
     allocations_init(&data->allocations, &data->clues, settings);
     rows_init(&data->rows);
+    memos_init(&data->memos, &data->rows, &data->memory.shadow);
     timeline_init(&data->timeline);
-    data->sites = g_array_new(false, false, sizeof(struct site_state));
+    data->location_masks = g_array_new(false, false, sizeof(uint32_t));
     data->folded_rows = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     data->uses_have_fields = g_strv_contains(settings->analyses, "cache") ||
                              g_strv_contains(settings->analyses, "trace");
@@ -407,8 +439,9 @@ static void data_destroy(struct analysis *analysis)
     g_array_unref(data->use_sources);
     tally_deinit(&data->use_ids);
     g_hash_table_unref(data->folded_rows);
-    g_array_unref(data->sites);
+    g_array_unref(data->location_masks);
     timeline_deinit(&data->timeline);
+    memos_deinit(&data->memos);
     rows_deinit(&data->rows);
     allocations_deinit(&data->allocations);
     clues_deinit(&data->clues);
@@ -442,6 +475,7 @@ static void data_save_part(struct analysis *analysis, struct profile_writer *wri
         allocations_settle(&data->allocations, objects_get(&data->objects, id));
     for (guint id = 1; data->uses_have_fields && id < data->process->uses->len; id++)
         describe_use(data, id);
+    memos_flush(&data->memos);
     results_save(&data->rows, &data->frames, data->pages, writer, part);
     allocations_save(&data->allocations, writer, part);
     timeline_save(&data->timeline, data->process->uses, writer, part);
@@ -455,6 +489,7 @@ static void data_save_tables(struct analysis *analysis, struct profile_writer *w
 static void data_zero(struct analysis *analysis)
 {
     struct data *data = (struct data *)analysis;
+    memos_forget_all(&data->memos);
     rows_zero(&data->rows);
     allocations_zero(&data->allocations);
     timeline_zero(&data->timeline);

@@ -37,13 +37,20 @@ void frames_deinit(struct frames *frames);
 void frames_switch(struct frames *frames, uint64_t number, uint32_t last_site);
 void call_stack_grow(struct call_stack *stack);
 
-/* For any mark but MARK_STACK. Calls and returns come in no order that a branch could predict. */
-HOT_INLINE void call_stack_follow(struct call_stack *stack, const struct mark *mark)
+/* Follows marks of calls, returns and jumps, which come in no order that a branch could predict. */
+HOT_INLINE void call_stack_follow(struct call_stack *stack, const struct mark *mark,
+                                  const struct mark *end)
 {
-    if (G_UNLIKELY(stack->depth + 1 >= stack->capacity))
+    while (G_UNLIKELY(stack->depth + (size_t)(end - mark) >= stack->capacity))
         call_stack_grow(stack);
-    stack->frames[stack->depth + 1] = (struct call_frame){mark->address, mark->exit};
-    stack->depth += (mark->kind == MARK_ENTER) - ((mark->kind == MARK_LEAVE) & (stack->depth > 0));
+    struct call_frame *frames = stack->frames;
+    size_t depth = stack->depth;
+    for (; mark < end; mark++) {
+        frames[depth + 1].cfa = mark->address;
+        frames[depth + 1].exit = mark->exit;
+        depth += (mark->kind == MARK_ENTER) - ((mark->kind == MARK_LEAVE) & (depth > 0));
+    }
+    stack->depth = depth;
 }
 
 /* Whether a site needs no frames_locate(), since frames_find_local() tells what it accesses. */

@@ -9,11 +9,12 @@
 /* A page's background is the entry under its small blocks, or this if they differ. */
 #define MIXED_BACKGROUND 1
 
-void memory_init(struct memory *memory, struct loadings *loadings, struct cells *cells)
+void memory_init(struct memory *memory, struct loadings *loadings, struct cells *cells, struct memos *memos)
 {
     *memory = (struct memory){
         .loadings = loadings,
         .cells = cells,
+        .memos = memos,
         .threads = g_array_new(false, true, sizeof(struct thread_memory)),
     };
     data_shadow_init(&memory->shadow);
@@ -29,16 +30,22 @@ void memory_deinit(struct memory *memory)
     g_array_unref(memory->threads);
 }
 
+void memory_forget(struct memory *memory, struct span span)
+{
+    memos_forget_range(memory->memos, span.start, span.end);
+    shadow_forget(&memory->shadow, span.start, span.end);
+}
+
 static void set_range(struct memory *memory, int layer, struct span span, uint64_t value)
 {
     ranges_set(memory->layers[layer], span.start, span.end, value);
-    shadow_forget(&memory->shadow, span.start, span.end);
+    memory_forget(memory, span);
 }
 
 static void clear_range(struct memory *memory, int layer, struct span span)
 {
     ranges_clear(memory->layers[layer], span.start, span.end);
-    shadow_forget(&memory->shadow, span.start, span.end);
+    memory_forget(memory, span);
 }
 
 static struct object *named_object(struct memory *memory, enum object_kind kind, const char *name)
@@ -420,7 +427,7 @@ void memory_change(struct memory *memory, const struct change *change)
         break;
     case CHANGE_MOVE:
         ranges_copy(memory->layers[LAYER_MAPPINGS], span.start, change->source, change->size);
-        shadow_forget(&memory->shadow, span.start, span.end);
+        memory_forget(memory, span);
         break;
     case CHANGE_LOAD:
     case CHANGE_UNLOAD:

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "analyses/data/loadings.h"
-#include "analyses/data/shadow.h"
+#include "analyses/data/memos.h"
 #include "base/ranges.h"
 
 /* How deep blocks can lie within blocks, as in a pool of pools. */
@@ -38,12 +38,16 @@ struct memory {
     /* Hears of each block that ends. */
     void (*released)(void *context, uint32_t object, uint64_t size);
     void *context;
+    struct memos *memos; /* hear of entries that are forgotten */
 };
 
-void memory_init(struct memory *memory, struct loadings *loadings, struct cells *cells);
+void memory_init(struct memory *memory, struct loadings *loadings, struct cells *cells,
+                 struct memos *memos);
 void memory_deinit(struct memory *memory);
 
 void memory_change(struct memory *memory, const struct change *change);
+
+void memory_forget(struct memory *memory, struct span span);
 
 /* For an address whose entry is 0: sets it, and returns it. */
 uint32_t memory_fill(struct memory *memory, uint64_t address);

@@ -83,3 +83,17 @@ void rows_zero(struct rows *rows)
     for (uint32_t id = 1; id < rows->count; id++)
         zero_row(&rows->all[id]);
 }
+
+void row_add_counts(struct row *row, uint64_t count, int32_t stride, uint64_t regular)
+{
+    row->count += count;
+    uint64_t lead = 2 * regular - MIN(2 * regular, count);
+    if (stride == row->stride) {
+        row->votes += lead;
+    } else if (lead > row->votes) {
+        row->stride = stride;
+        row->votes = lead - row->votes;
+    } else {
+        row->votes -= lead;
+    }
+}

@@ -52,13 +52,17 @@ struct row *rows_find(struct rows *rows, uint64_t who, uint32_t location);
 struct row *rows_add(struct rows *rows, uint64_t who, uint32_t location);
 void rows_zero(struct rows *rows);
 
-HOT_INLINE void row_count(struct row *row, uint64_t address, int64_t distance)
+HOT_INLINE void row_count(struct row *row, uint64_t address, int32_t distance)
 {
     row->count++;
     row->lowest = MIN(row->lowest, address);
     row->highest = MAX(row->highest, address);
+    /* Masks, since compilers would branch, and no branch here can be predicted. */
     uint64_t votes = row->votes;
-    int64_t stride = votes ? row->stride : distance;
+    int64_t stride = row->stride ^ ((row->stride ^ distance) & -(int64_t)(votes == 0));
     row->stride = stride;
     row->votes = votes + 2 * (uint64_t)(stride == distance) - 1;
 }
+
+/* For accesses within the row's range, of which `regular` had that stride. */
+void row_add_counts(struct row *row, uint64_t count, int32_t stride, uint64_t regular);

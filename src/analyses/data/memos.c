@@ -1,0 +1,327 @@
+#include "analyses/data/memos.h"
+
+#include <string.h>
+
+/* A key is an actor above an address. Accesses that do not fit have no memo. */
+#define KEY_ADDRESS_BITS 40
+#define KEY_ADDRESS_LIMIT (UINT64_C(1) << KEY_ADDRESS_BITS)
+#define KEY_ACTOR_LIMIT ((UINT32_C(1) << (64 - KEY_ADDRESS_BITS)) - 1)
+#define NO_KEY (UINT64_MAX << 32)
+#define LONGEST_REACH (UINT64_C(1) << 30)
+/* The two halves of a memo's counts. */
+#define ONE_ACCESS UINT64_C(1)
+#define ONE_STRIDE (UINT64_C(1) << 32)
+#define MOST_ACCESSES (UINT32_MAX - BATCH_CAPACITY)
+
+/* Half a cache line. */
+struct memo {
+    uint64_t first_key;
+    uint64_t counts; /* of accesses, and of those among them at `stride` from the one before */
+    uint32_t length; /* 0 if there is no memo */
+    uint32_t use;
+    uint32_t last_address; /* its low half */
+    int32_t stride;
+};
+
+struct watch {
+    uint64_t granules[SHADOW_PAGE_ENTRIES / 64]; /* a set that has all of those in some memo */
+    GArray *sites;                               /* whose memos may reach into the page */
+};
+
+typedef uint16_t group_vector __attribute__((vector_size(2 * MEMO_GROUP), aligned(2), may_alias));
+
+static struct memo *memo_of(const struct memos *memos, uint32_t site)
+{
+    return &g_array_index(memos->all, struct memo, site);
+}
+
+void memos_init(struct memos *memos, struct rows *rows, const struct data_shadow *shadow)
+{
+    memset(memos, 0, sizeof *memos);
+    memos->rows = rows;
+    memos->shadow = shadow;
+    memos->all = g_array_new(false, true, sizeof(struct memo));
+    memos->row_ids = g_array_new(false, true, sizeof(uint32_t));
+    tally_init(&memos->watches);
+    for (unsigned bits = 0; bits < G_N_ELEMENTS(memos->positions); bits++)
+        for (unsigned position = 0, count = 0; position < MEMO_GROUP; position++)
+            if (bits >> position & 1)
+                memos->positions[bits][count++] = position;
+}
+
+static void watch_destroy(struct watch *watch)
+{
+    g_array_unref(watch->sites);
+    g_free(watch);
+}
+
+static void clear_watches(struct memos *memos)
+{
+    for (struct tally_entry *entry = NULL; (entry = tally_next(&memos->watches, entry));)
+        watch_destroy((struct watch *)entry->value);
+    tally_clear(&memos->watches);
+}
+
+void memos_deinit(struct memos *memos)
+{
+    clear_watches(memos);
+    tally_deinit(&memos->watches);
+    g_array_unref(memos->all);
+    g_array_unref(memos->row_ids);
+}
+
+void memos_set_site_count(struct memos *memos, uint32_t count)
+{
+    g_array_set_size(memos->all, count);
+    g_array_set_size(memos->row_ids, count);
+}
+
+/* ---- Counting ---- */
+
+HOT_INLINE void make_keys(uint64_t *restrict keys, const uint64_t *restrict address,
+                          const uint32_t *restrict actor, size_t count)
+{
+    /* The fixed length lets the compiler use vectors; it may run into the batch's slack. */
+    for (size_t first = 0; first < count; first += BATCH_SLACK)
+        for (size_t k = 0; k < BATCH_SLACK; k++) {
+            uint64_t at = address[first + k], by = actor[first + k];
+            bool fits = !(at / KEY_ADDRESS_LIMIT | (by + 1) / (KEY_ACTOR_LIMIT + 1));
+            keys[first + k] = at | (fits ? by << KEY_ADDRESS_BITS : NO_KEY);
+        }
+}
+
+HOT_INLINE void list_misses(struct memos *memos, size_t count)
+{
+    memset(memos->missed + count, 0, MEMO_GROUP);
+    size_t listed = 0;
+    group_vector first = {0};
+    for (size_t group = 0; group <= count / MEMO_GROUP; group++, first += MEMO_GROUP) {
+        uint64_t flags;
+        memcpy(&flags, memos->missed + group * MEMO_GROUP, sizeof flags);
+        unsigned bits = flags * UINT64_C(0x0102040810204080) >> 56;
+        memos->miss_bits[group] = bits;
+        memos->misses_before[group] = listed;
+        *(group_vector *)(memos->misses + listed) = *(group_vector *)memos->positions[bits] + first;
+        listed += __builtin_popcount(bits);
+    }
+    memos->miss_count = listed;
+}
+
+HOT_LOOP void memos_take(struct memos *memos, const struct batch *batch, uint32_t *uses)
+{
+    size_t count = batch->access_count;
+    if ((memos->accesses += count) > MOST_ACCESSES)
+        memos_flush(memos);
+    uint64_t keys[BATCH_CAPACITY];
+    make_keys(keys, batch->address, batch->actor, count);
+    struct memo *all = memo_of(memos, 0);
+    const uint32_t *site = batch->site;
+    uint64_t regular = batch->counting ? ONE_ACCESS + ONE_STRIDE : 0, irregular = batch->counting;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        struct memo *memo = &all[site[i]];
+        uint64_t key = keys[i];
+        int32_t distance = (int32_t)((uint32_t)key - memo->last_address);
+        uint64_t miss = key - memo->first_key >= memo->length;
+        memo->counts += (distance == memo->stride ? regular : irregular) & (miss - 1);
+        memo->last_address = key;
+        uses[i] = memo->use;
+        memos->distances[i] = distance;
+        memos->missed[i] = miss;
+    }
+    list_misses(memos, count);
+}
+
+static void flush_site(struct memos *memos, uint32_t site)
+{
+    struct memo *memo = memo_of(memos, site);
+    if (memo->counts)
+        row_add_counts(&memos->rows->all[memos_row(memos, site)], (uint32_t)memo->counts,
+                       memo->stride, memo->counts / ONE_STRIDE);
+    memo->counts = 0;
+}
+
+void memos_flush(struct memos *memos)
+{
+    for (uint32_t site = 0; site < memos->all->len; site++)
+        flush_site(memos, site);
+    memos->accesses = BATCH_CAPACITY;
+}
+
+void memos_review(struct memos *memos, uint32_t site, int32_t distance)
+{
+    struct memo *memo = memo_of(memos, site);
+    if (memo->counts / ONE_STRIDE < (uint32_t)memo->counts / 2) {
+        flush_site(memos, site);
+        memo->stride = distance;
+    }
+}
+
+/* ---- Forgetting ---- */
+
+void memos_forget_site(struct memos *memos, uint32_t site)
+{
+    flush_site(memos, site);
+    memo_of(memos, site)->length = 0;
+}
+
+void memos_forget_all(struct memos *memos)
+{
+    for (uint32_t site = 0; site < memos->all->len; site++)
+        memos_forget_site(memos, site);
+    clear_watches(memos);
+}
+
+static struct span memo_span(const struct memo *memo)
+{
+    uint64_t start = memo->first_key % KEY_ADDRESS_LIMIT;
+    return (struct span){start, start + memo->length};
+}
+
+static struct span part_in_page(struct span span, uint64_t page)
+{
+    return (struct span){MAX(span.start, page * SHADOW_PAGE_BYTES),
+                         MIN(span.end, (page + 1) * SHADOW_PAGE_BYTES)};
+}
+
+/* The bits of one word of a set of granules, for a span within a page. */
+static uint64_t granule_bits(struct span span, size_t word)
+{
+    size_t first = shadow_index(span.start), last = shadow_index(span.end - 1);
+    return (word == first / 64 ? UINT64_MAX << first % 64 : UINT64_MAX) &
+           (word == last / 64 ? UINT64_MAX >> (63 - last % 64) : UINT64_MAX);
+}
+
+#define FOR_EACH_WORD(word, span)                                                                  \
+    for (size_t word = shadow_index((span).start) / 64; word <= shadow_index((span).end - 1) / 64; word++)
+
+static void forget_in_page(struct memos *memos, struct watch *watch, struct span span)
+{
+    uint64_t watched = 0;
+    FOR_EACH_WORD(word, span) {
+        watched |= watch->granules[word] & granule_bits(span, word);
+        watch->granules[word] &= ~granule_bits(span, word);
+    }
+    for (guint i = watched ? watch->sites->len : 0; i-- > 0;) {
+        uint32_t site = g_array_index(watch->sites, uint32_t, i);
+        struct span part = part_in_page(memo_span(memo_of(memos, site)), span.start / SHADOW_PAGE_BYTES);
+        bool is_elsewhere = part.start >= part.end;
+        if (!is_elsewhere && (shadow_index(part.start) > shadow_index(span.end - 1) ||
+                              shadow_index(part.end - 1) < shadow_index(span.start)))
+            continue;
+        if (!is_elsewhere)
+            memos_forget_site(memos, site);
+        g_array_remove_index_fast(watch->sites, i);
+    }
+}
+
+void memos_forget_range(struct memos *memos, uint64_t start, uint64_t end)
+{
+    if (start >= end)
+        return;
+    struct span span = {start, end};
+    uint64_t first = start / SHADOW_PAGE_BYTES, last = (end - 1) / SHADOW_PAGE_BYTES;
+    if (last - first < UINT64_C(1) << (64 - memos->watches.shift)) {
+        for (uint64_t page = first; page <= last; page++) {
+            struct watch *watch = (struct watch *)tally_get(&memos->watches, page + 1);
+            if (watch)
+                forget_in_page(memos, watch, part_in_page(span, page));
+        }
+        return;
+    }
+    for (struct tally_entry *entry = NULL; (entry = tally_next(&memos->watches, entry));)
+        if (entry->key - 1 >= first && entry->key - 1 <= last)
+            forget_in_page(memos, (struct watch *)entry->value, part_in_page(span, entry->key - 1));
+}
+
+/* ---- Learning ---- */
+
+static void watch_span(struct memos *memos, uint32_t site, struct span span)
+{
+    for (uint64_t page = span.start / SHADOW_PAGE_BYTES;
+         span.start < span.end && page * SHADOW_PAGE_BYTES < span.end; page++) {
+        uint64_t *value = tally_at(&memos->watches, page + 1);
+        struct watch *watch = (struct watch *)*value;
+        if (!watch) {
+            *value = (uintptr_t)(watch = g_new0(struct watch, 1));
+            watch->sites = g_array_new(false, false, sizeof(uint32_t));
+        }
+        struct span part = part_in_page(span, page);
+        FOR_EACH_WORD(word, part)
+            watch->granules[word] |= granule_bits(part, word);
+        guint i = 0;
+        while (i < watch->sites->len && g_array_index(watch->sites, uint32_t, i) != site)
+            i++;
+        if (i == watch->sites->len)
+            g_array_append_val(watch->sites, site);
+    }
+}
+
+/* How far on from a granule, upwards or downwards, the entries are all `entry`; at most `limit`. */
+static uint64_t measure_run(const struct memos *memos, uint32_t entry, uint64_t granule,
+                            bool upwards, uint64_t limit)
+{
+    const struct shadow_page *even_page = NULL;
+    uint64_t length = 0;
+    while (length < limit) {
+        uint64_t address = upwards ? granule + length : granule - length - GRANULE;
+        const struct shadow_page *page = shadow_page_at(memos->shadow, address);
+        size_t index = shadow_index(address), room = upwards ? SHADOW_PAGE_ENTRIES - index : index + 1;
+        size_t same = page == even_page ? room : 0;
+        while (same < room && page->entries[upwards ? index + same : index - same] == entry)
+            same++;
+        length += same * GRANULE;
+        if (same < room)
+            break;
+        even_page = same == SHADOW_PAGE_ENTRIES ? page : even_page;
+    }
+    return MIN(length, limit);
+}
+
+/* Widens a span of even entries within the bounds. It at most triples, so that a site which flits
+ * between arrays does not pay for all of each. */
+static struct span widen(const struct memos *memos, uint32_t entry, struct span span,
+                         struct span bounds)
+{
+    uint64_t reach = MAX(span.end - span.start, SHADOW_PAGE_BYTES);
+    uint64_t low = span.start - span.start % GRANULE, high = span.end - 1 - (span.end - 1) % GRANULE;
+    low -= measure_run(memos, entry, low, false, MIN(reach, low - MIN(low, bounds.start)));
+    high += measure_run(memos, entry, high, true, MIN(reach, bounds.end - MIN(high, bounds.end)));
+    return (struct span){MAX(low, bounds.start), MIN(high, bounds.end)};
+}
+
+void memos_learn(struct memos *memos, uint32_t id, uint64_t address, int32_t distance)
+{
+    const struct row *row = &memos->rows->all[id];
+    uint32_t site = row_site(row);
+    if (address >= KEY_ADDRESS_LIMIT || row_actor(row) >= KEY_ACTOR_LIMIT || address < row->lowest ||
+        address > row->highest)
+        return;
+    struct memo *memo = memo_of(memos, site);
+    struct span span = {MAX(row->lowest, address - MIN(address, LONGEST_REACH)),
+                        MIN(MIN(row->highest + 1, address + LONGEST_REACH), KEY_ADDRESS_LIMIT)};
+    if (row->location) {
+        const struct shadow_page *page = shadow_page_at(memos->shadow, address);
+        uint32_t entry = page->entries[shadow_index(address)];
+        /* What lies between small blocks is in pieces, and soon changes. */
+        bool is_even = entry % GRANULE == 0 && entry != page->background;
+        if (entry & ON_STACK || entry_location(entry, address) != row->location || (!is_even && distance))
+            return;
+        struct span known = {address, address + 1}, watched = {address, address};
+        if (is_even && memo->length && memos_row(memos, site) == id) {
+            struct span old = memo_span(memo);
+            uint64_t reach = (uint64_t)memo->length + SHADOW_PAGE_BYTES;
+            if (address - (old.start - reach) < 3 * reach && old.start >= span.start && old.end <= span.end)
+                known = watched = old;
+        }
+        span = is_even ? widen(memos, entry, known, span) : known;
+        watch_span(memos, site, (struct span){span.start, watched.start});
+        watch_span(memos, site, (struct span){watched.end, span.end});
+    }
+    flush_site(memos, site);
+    g_array_index(memos->row_ids, uint32_t, site) = id;
+    memo->first_key = span.start | (uint64_t)row_actor(row) << KEY_ADDRESS_BITS;
+    memo->length = span.end - span.start;
+    memo->use = row->use;
+    memo->stride = row->stride;
+}
