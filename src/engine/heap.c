@@ -1,6 +1,6 @@
 #include "engine/heap.h"
 
-#include "base/tally.h"
+#include "engine/block_sizes.h"
 
 #include <string.h>
 #include <valgrind/valgrind.h>
@@ -47,7 +47,7 @@ struct heap {
     heap_reporter *report;
     void *context;
     struct tally hooks;  /* address to index in `allocators`, plus 1 */
-    struct tally blocks; /* address to size, plus 1 */
+    struct block_sizes blocks;
     GArray *calls;       /* struct call by thread */
     unsigned resizing;   /* how many of them have an old block */
     GHashTable *pools;   /* by their anchor addresses */
@@ -79,7 +79,7 @@ struct heap *heap_create(struct process *process, heap_reporter *report, void *c
     heap->report = report;
     heap->context = context;
     tally_init(&heap->hooks);
-    tally_init(&heap->blocks);
+    block_sizes_init(&heap->blocks);
     heap->calls = g_array_new(false, true, sizeof(struct call));
     heap->pools = g_hash_table_new_full(NULL, NULL, NULL, pool_destroy);
     heap->loose = pool_create(false);
@@ -91,7 +91,7 @@ void heap_destroy(struct heap *heap)
     if (!heap)
         return;
     tally_deinit(&heap->hooks);
-    tally_deinit(&heap->blocks);
+    block_sizes_deinit(&heap->blocks);
     g_array_unref(heap->calls);
     g_hash_table_unref(heap->pools);
     pool_destroy(heap->loose);
@@ -178,7 +178,7 @@ static bool is_block(uint64_t address, uint64_t size)
 
 static void release(struct heap *heap, uint64_t address, uint32_t actor)
 {
-    uint64_t entry = address ? tally_take(&heap->blocks, address) : 0;
+    uint64_t entry = address ? block_sizes_swap(&heap->blocks, address, 0) : 0;
     if (entry)
         heap->report(heap->context, MARK_RELEASE, address, entry - 1, actor);
 }
@@ -189,7 +189,7 @@ static void release_moved_blocks(struct heap *heap, uint64_t address, uint64_t s
     for (guint thread = 0; thread < heap->calls->len; thread++) {
         struct call *call = &g_array_index(heap->calls, struct call, thread);
         if (call->old_block && call->old_block < address + size &&
-            address < call->old_block + tally_get(&heap->blocks, call->old_block) - 1) {
+            address < call->old_block + block_sizes_get(&heap->blocks, call->old_block) - 1) {
             release(heap, call->old_block, call->actor);
             call->old_block = 0;
             heap->resizing--;
@@ -254,11 +254,10 @@ void heap_leave(struct heap *heap, uint32_t thread, uint64_t result)
     if (heap->resizing)
         release_moved_blocks(heap, result, call.size);
 
-    uint64_t old_entry = call.old_block ? tally_take(&heap->blocks, call.old_block) : 0;
-    uint64_t *entry = tally_at(&heap->blocks, result);
-    if (*entry) /* It was freed in a way that has no hook. */
-        heap->report(heap->context, MARK_RELEASE, result, *entry - 1, call.actor);
-    *entry = call.size + 1;
+    uint64_t old_entry = call.old_block ? block_sizes_swap(&heap->blocks, call.old_block, 0) : 0;
+    uint64_t stale = block_sizes_swap(&heap->blocks, result, call.size + 1);
+    if (stale) /* It was freed in a way that has no hook. */
+        heap->report(heap->context, MARK_RELEASE, result, stale - 1, call.actor);
     if (old_entry)
         begin_resize(heap, call.old_block, old_entry - 1, result, call.size, call.actor);
     heap->report(heap->context, MARK_ALLOCATE, result, call.size, call.actor);

@@ -161,8 +161,9 @@ static struct spot pointer_source(struct data *data, const struct batch *batch, 
     uint32_t back = batch->site[index] - load;
     if (!load || back > index || batch->site[index - back] != load)
         return (struct spot){0};
-    uint32_t row = data->memos.missed[index - back] ? data->row_ids[memos_rank(&data->memos, index - back)]
-                                                    : memos_row(&data->memos, load);
+    uint32_t rank = memos_rank(&data->memos, index - back);
+    uint32_t row = data->memos.misses[rank] == index - back ? data->row_ids[rank]
+                                                            : memos_row(&data->memos, load);
     uint32_t location = data->rows.all[row].found;
     allocations_settle(&data->allocations, cells_spot(&data->cells, location).object);
     return cells_spot(&data->cells, location);

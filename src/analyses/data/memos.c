@@ -7,19 +7,32 @@
 #define KEY_ADDRESS_LIMIT (UINT64_C(1) << KEY_ADDRESS_BITS)
 #define KEY_ACTOR_LIMIT ((UINT32_C(1) << (64 - KEY_ADDRESS_BITS)) - 1)
 #define NO_KEY (UINT64_MAX << 32)
-#define LONGEST_REACH (UINT64_C(1) << 30)
-/* The two halves of a memo's counts. */
-#define ONE_ACCESS UINT64_C(1)
-#define ONE_STRIDE (UINT64_C(1) << 32)
-#define MOST_ACCESSES (UINT32_MAX - BATCH_CAPACITY)
+/* The work of widening memos, in entries looked at. Each batch earns a little, and the rest of a
+ * long run cannot save up much. */
+#define CREDIT_PER_BATCH 512
+#define MOST_CREDIT (1 << 20)
+#define COST_OF_PAGE 64
+
+/* Stores are what limits the loop, so all that an access changes is in one word. */
+union memo_state {
+    struct {
+        uint16_t hits;
+        uint16_t regular_hits; /* at `stride` from the access before */
+        uint32_t last_address; /* its low half */
+    };
+    uint64_t bits;
+};
+
+#define ONE_HIT 1U
+#define ONE_REGULAR_HIT (1U << 16)
+#define MANY_HITS (1U << 15)
 
 /* Half a cache line. */
 struct memo {
     uint64_t first_key;
-    uint64_t counts; /* of accesses, and of those among them at `stride` from the one before */
-    uint32_t length; /* 0 if there is no memo */
+    uint64_t length; /* 0 if there is no memo */
+    union memo_state state;
     uint32_t use;
-    uint32_t last_address; /* its low half */
     int32_t stride;
 };
 
@@ -29,6 +42,8 @@ struct watch {
 };
 
 typedef uint16_t group_vector __attribute__((vector_size(2 * MEMO_GROUP), aligned(2), may_alias));
+typedef uint32_t use_vector __attribute__((vector_size(4 * MEMO_GROUP), aligned(4), may_alias));
+typedef uint8_t flag_vector __attribute__((vector_size(MEMO_GROUP)));
 
 static struct memo *memo_of(const struct memos *memos, uint32_t site)
 {
@@ -39,6 +54,7 @@ void memos_init(struct memos *memos, struct rows *rows, const struct data_shadow
 {
     memset(memos, 0, sizeof *memos);
     memos->rows = rows;
+    memos->credit = MOST_CREDIT;
     memos->shadow = shadow;
     memos->all = g_array_new(false, true, sizeof(struct memo));
     memos->row_ids = g_array_new(false, true, sizeof(uint32_t));
@@ -90,15 +106,18 @@ HOT_INLINE void make_keys(uint64_t *restrict keys, const uint64_t *restrict addr
         }
 }
 
-HOT_INLINE void list_misses(struct memos *memos, size_t count)
+/* A miss has the use 0. */
+HOT_INLINE void list_misses(struct memos *memos, uint32_t *uses, size_t count)
 {
-    memset(memos->missed + count, 0, MEMO_GROUP);
+    *(use_vector *)(uses + count) = (use_vector){0} + 1;
     size_t listed = 0;
     group_vector first = {0};
     for (size_t group = 0; group <= count / MEMO_GROUP; group++, first += MEMO_GROUP) {
-        uint64_t flags;
-        memcpy(&flags, memos->missed + group * MEMO_GROUP, sizeof flags);
-        unsigned bits = flags * UINT64_C(0x0102040810204080) >> 56;
+        flag_vector flags =
+            __builtin_convertvector(*(use_vector *)(uses + group * MEMO_GROUP) == 0, flag_vector);
+        /* Takes bit n from byte n, and adds the bytes up. */
+        unsigned bits =
+            ((uint64_t)flags & UINT64_C(0x8040201008040201)) * UINT64_C(0x0101010101010101) >> 56;
         memos->miss_bits[group] = bits;
         memos->misses_before[group] = listed;
         *(group_vector *)(memos->misses + listed) = *(group_vector *)memos->positions[bits] + first;
@@ -107,51 +126,68 @@ HOT_INLINE void list_misses(struct memos *memos, size_t count)
     memos->miss_count = listed;
 }
 
-HOT_LOOP void memos_take(struct memos *memos, const struct batch *batch, uint32_t *uses)
+__attribute__((noinline)) static void flush_site(struct memos *memos, uint32_t site)
 {
-    size_t count = batch->access_count;
-    if ((memos->accesses += count) > MOST_ACCESSES)
-        memos_flush(memos);
-    uint64_t keys[BATCH_CAPACITY];
-    make_keys(keys, batch->address, batch->actor, count);
+    struct memo *memo = memo_of(memos, site);
+    if (memo->state.hits)
+        row_add_counts(&memos->rows->all[memos_row(memos, site)], memo->state.hits, memo->stride,
+                       memo->state.regular_hits);
+    memo->state.hits = memo->state.regular_hits = 0;
+}
+
+/* Replaces each key by a pair of the distance and the use. */
+HOT_INLINE void try_memos(struct memos *memos, const struct batch *batch, uint64_t *keys)
+{
     struct memo *all = memo_of(memos, 0);
     const uint32_t *site = batch->site;
-    uint64_t regular = batch->counting ? ONE_ACCESS + ONE_STRIDE : 0, irregular = batch->counting;
+    uint32_t irregular = batch->counting ? ONE_HIT : 0;
+    uint32_t regular = batch->counting ? ONE_HIT + ONE_REGULAR_HIT : 0;
+    size_t count = batch->access_count;
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         struct memo *memo = &all[site[i]];
         uint64_t key = keys[i];
-        int32_t distance = (int32_t)((uint32_t)key - memo->last_address);
-        uint64_t miss = key - memo->first_key >= memo->length;
-        memo->counts += (distance == memo->stride ? regular : irregular) & (miss - 1);
-        memo->last_address = key;
-        uses[i] = memo->use;
-        memos->distances[i] = distance;
-        memos->missed[i] = miss;
+        uint32_t distance = (uint32_t)key - memo->state.last_address;
+        uint32_t hit = -(uint32_t)(key - memo->first_key < memo->length);
+        uint32_t hits = memo->state.bits;
+        hits += ((int32_t)distance == memo->stride ? regular : irregular) & hit;
+        memo->state.bits = tally_pair(key, hits);
+        keys[i] = tally_pair(distance, memo->use & hit);
+        if (G_UNLIKELY(hits & MANY_HITS))
+            flush_site(memos, memo - all);
     }
-    list_misses(memos, count);
 }
 
-static void flush_site(struct memos *memos, uint32_t site)
+HOT_INLINE void split_pairs(const uint64_t *restrict pairs, size_t count,
+                            int32_t *restrict distances, uint32_t *restrict uses)
 {
-    struct memo *memo = memo_of(memos, site);
-    if (memo->counts)
-        row_add_counts(&memos->rows->all[memos_row(memos, site)], (uint32_t)memo->counts,
-                       memo->stride, memo->counts / ONE_STRIDE);
-    memo->counts = 0;
+    for (size_t first = 0; first < count; first += BATCH_SLACK)
+        for (size_t k = 0; k < BATCH_SLACK; k++) {
+            distances[first + k] = (int32_t)(pairs[first + k] >> 32);
+            uses[first + k] = pairs[first + k];
+        }
+}
+
+HOT_LOOP void memos_take(struct memos *memos, const struct batch *batch, uint32_t *uses)
+{
+    memos->credit = MIN(memos->credit + CREDIT_PER_BATCH, MOST_CREDIT);
+    uint64_t keys[BATCH_CAPACITY];
+    make_keys(keys, batch->address, batch->actor, batch->access_count);
+    try_memos(memos, batch, keys);
+    split_pairs(keys, batch->access_count, memos->distances, uses);
+    list_misses(memos, uses, batch->access_count);
 }
 
 void memos_flush(struct memos *memos)
 {
     for (uint32_t site = 0; site < memos->all->len; site++)
         flush_site(memos, site);
-    memos->accesses = BATCH_CAPACITY;
 }
 
 void memos_review(struct memos *memos, uint32_t site, int32_t distance)
 {
     struct memo *memo = memo_of(memos, site);
-    if (memo->counts / ONE_STRIDE < (uint32_t)memo->counts / 2) {
+    if (memo->state.regular_hits < memo->state.hits / 2) {
         flush_site(memos, site);
         memo->stride = distance;
     }
@@ -246,6 +282,7 @@ static void watch_span(struct memos *memos, uint32_t site, struct span span)
             *value = (uintptr_t)(watch = g_new0(struct watch, 1));
             watch->sites = g_array_new(false, false, sizeof(uint32_t));
         }
+        memos->credit -= COST_OF_PAGE + watch->sites->len;
         struct span part = part_in_page(span, page);
         FOR_EACH_WORD(word, part)
             watch->granules[word] |= granule_bits(part, word);
@@ -258,7 +295,7 @@ static void watch_span(struct memos *memos, uint32_t site, struct span span)
 }
 
 /* How far on from a granule, upwards or downwards, the entries are all `entry`; at most `limit`. */
-static uint64_t measure_run(const struct memos *memos, uint32_t entry, uint64_t granule,
+static uint64_t measure_run(struct memos *memos, uint32_t entry, uint64_t granule,
                             bool upwards, uint64_t limit)
 {
     const struct shadow_page *even_page = NULL;
@@ -271,6 +308,7 @@ static uint64_t measure_run(const struct memos *memos, uint32_t entry, uint64_t 
         while (same < room && page->entries[upwards ? index + same : index - same] == entry)
             same++;
         length += same * GRANULE;
+        memos->credit -= page == even_page ? 0 : (int64_t)same;
         if (same < room)
             break;
         even_page = same == SHADOW_PAGE_ENTRIES ? page : even_page;
@@ -280,7 +318,7 @@ static uint64_t measure_run(const struct memos *memos, uint32_t entry, uint64_t 
 
 /* Widens a span of even entries within the bounds. It at most triples, so that a site which flits
  * between arrays does not pay for all of each. */
-static struct span widen(const struct memos *memos, uint32_t entry, struct span span,
+static struct span widen(struct memos *memos, uint32_t entry, struct span span,
                          struct span bounds)
 {
     uint64_t reach = MAX(span.end - span.start, SHADOW_PAGE_BYTES);
@@ -290,38 +328,58 @@ static struct span widen(const struct memos *memos, uint32_t entry, struct span 
     return (struct span){MAX(low, bounds.start), MIN(high, bounds.end)};
 }
 
-void memos_learn(struct memos *memos, uint32_t id, uint64_t address, int32_t distance)
+static bool span_holds(struct span span, uint64_t address)
+{
+    return span.start <= address && address < span.end;
+}
+
+/* The span around an address, within the bounds, that the shadow gives to the row; now watched. It
+ * is empty if it is not worth a memo. */
+static struct span find_span(struct memos *memos, uint32_t id, uint64_t address, int32_t distance,
+                             struct span bounds)
 {
     const struct row *row = &memos->rows->all[id];
     uint32_t site = row_site(row);
-    if (address >= KEY_ADDRESS_LIMIT || row_actor(row) >= KEY_ACTOR_LIMIT || address < row->lowest ||
-        address > row->highest)
-        return;
-    struct memo *memo = memo_of(memos, site);
-    struct span span = {MAX(row->lowest, address - MIN(address, LONGEST_REACH)),
-                        MIN(MIN(row->highest + 1, address + LONGEST_REACH), KEY_ADDRESS_LIMIT)};
-    if (row->location) {
-        const struct shadow_page *page = shadow_page_at(memos->shadow, address);
-        uint32_t entry = page->entries[shadow_index(address)];
-        /* What lies between small blocks is in pieces, and soon changes. */
-        bool is_even = entry % GRANULE == 0 && entry != page->background;
-        if (entry & ON_STACK || entry_location(entry, address) != row->location || (!is_even && distance))
-            return;
-        struct span known = {address, address + 1}, watched = {address, address};
-        if (is_even && memo->length && memos_row(memos, site) == id) {
-            struct span old = memo_span(memo);
-            uint64_t reach = (uint64_t)memo->length + SHADOW_PAGE_BYTES;
-            if (address - (old.start - reach) < 3 * reach && old.start >= span.start && old.end <= span.end)
-                known = watched = old;
+    const struct shadow_page *page = shadow_page_at(memos->shadow, address);
+    uint32_t entry = page->entries[shadow_index(address)];
+    /* What lies between small blocks is in pieces, and soon changes. */
+    bool is_even = entry % GRANULE == 0 && entry != page->background;
+    if (memos->credit < 0 || entry & ON_STACK || entry_location(entry, address) != row->location ||
+        (!is_even && distance))
+        return (struct span){0};
+    struct span old = memo_span(memo_of(memos, site));
+    if (is_even && memos_row(memos, site) == id && span_holds(bounds, old.start) &&
+        span_holds(bounds, old.end - 1) && old.start < old.end) {
+        struct span wider = widen(memos, entry, old, bounds);
+        if (span_holds(wider, address) ||
+            (address < old.start ? wider.start < old.start : wider.end > old.end)) {
+            watch_span(memos, site, (struct span){wider.start, old.start});
+            watch_span(memos, site, (struct span){old.end, wider.end});
+            return wider;
         }
-        span = is_even ? widen(memos, entry, known, span) : known;
-        watch_span(memos, site, (struct span){span.start, watched.start});
-        watch_span(memos, site, (struct span){watched.end, span.end});
     }
+    struct span span = {address, address + 1};
+    span = is_even ? widen(memos, entry, span, bounds) : span;
+    watch_span(memos, site, span);
+    return span;
+}
+
+void memos_learn(struct memos *memos, uint32_t id, uint64_t address, int32_t distance)
+{
+    const struct row *row = &memos->rows->all[id];
+    struct span span = {row->lowest, MIN(row->highest + 1, KEY_ADDRESS_LIMIT)};
+    if (row_actor(row) >= KEY_ACTOR_LIMIT || !span_holds(span, address))
+        return;
+    if (row->location)
+        span = find_span(memos, id, address, distance, span);
+    if (span.start == span.end)
+        return;
+    uint32_t site = row_site(row);
     flush_site(memos, site);
     g_array_index(memos->row_ids, uint32_t, site) = id;
+    struct memo *memo = memo_of(memos, site);
     memo->first_key = span.start | (uint64_t)row_actor(row) << KEY_ADDRESS_BITS;
     memo->length = span.end - span.start;
     memo->use = row->use;
-    memo->stride = row->stride;
+    memo->stride = (int32_t)row->stride;
 }

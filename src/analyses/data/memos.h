@@ -17,12 +17,11 @@ struct memos {
     GArray *all;          /* struct memo by site */
     GArray *row_ids;      /* uint32_t by site; 0 if it has no memo */
     struct tally watches; /* by page number plus 1: the memos that rest on its entries */
-    uint64_t accesses;    /* since the counts last went to the rows */
+    int64_t credit;       /* for making memos that rest on the shadow */
     uint16_t positions[1 << MEMO_GROUP][MEMO_GROUP]; /* of the bits that are set in an index */
 
     /* Of the present batch. */
     int32_t distances[BATCH_CAPACITY]; /* from the previous address of each access's site */
-    uint8_t missed[BATCH_CAPACITY + MEMO_GROUP];
     uint32_t miss_count;
     uint16_t misses[BATCH_CAPACITY + MEMO_GROUP];
     uint16_t misses_before[BATCH_CAPACITY / MEMO_GROUP + 1]; /* each group of accesses */
@@ -33,7 +32,8 @@ void memos_init(struct memos *memos, struct rows *rows, const struct data_shadow
 void memos_deinit(struct memos *memos);
 void memos_set_site_count(struct memos *memos, uint32_t count);
 
-/* Counts the accesses that have a memo and sets their uses. Lists the others in `misses`. */
+/* Counts the accesses that have a memo and sets their uses, which need MEMO_GROUP entries of slack.
+ * Lists the others in `misses`. */
 void memos_take(struct memos *memos, const struct batch *batch, uint32_t *uses);
 
 /* How many of the batch's accesses before that one missed. */
