@@ -46,12 +46,12 @@ struct pool {
 struct heap {
     heap_reporter *report;
     void *context;
-    struct tally hooks;  /* address to index in `allocators`, plus 1 */
+    struct tally hooks; /* address to index in `allocators`, plus 1 */
     struct block_sizes blocks;
-    GArray *calls;       /* struct call by thread */
-    unsigned resizing;   /* how many of them have an old block */
-    GHashTable *pools;   /* by their anchor addresses */
-    struct pool *loose;  /* blocks that are declared without a pool */
+    GArray *calls;      /* struct call by thread */
+    unsigned resizing;  /* how many of them have an old block */
+    GHashTable *pools;  /* by their anchor addresses */
+    struct pool *loose; /* blocks that are declared without a pool */
 };
 
 static int compare_addresses(gconstpointer a, gconstpointer b)

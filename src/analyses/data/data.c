@@ -33,7 +33,7 @@ struct data {
     struct timeline timeline;
     struct page_map *pages; /* or null */
 
-    GArray *location_masks; /* uint32_t by site: 0 if its variable is known without its address */
+    GArray *location_masks;  /* uint32_t by site: 0 if its variable is known without its address */
     uint32_t last_site;      /* of the last batch */
     GHashTable *folded_rows; /* a heap object to the ids of its rows that depend on its type */
     bool uses_have_fields;
@@ -169,7 +169,8 @@ static struct spot pointer_source(struct data *data, const struct batch *batch, 
     return cells_spot(&data->cells, location);
 }
 
-static void gather_clues(struct data *data, const struct batch *batch, uint32_t index, uint32_t location)
+static void gather_clues(struct data *data, const struct batch *batch, uint32_t index,
+                         uint32_t location)
 {
     struct spot spot = cells_spot(&data->cells, location);
     if (!spot.object->is_inferred || !clues_can_read(&data->clues, batch->site[index]))
@@ -302,7 +303,8 @@ static void learn(struct data *data, const struct batch *batch)
         if (is_fixed || data->locations[k])
             memos_learn(memos, data->row_ids[k], batch->address[i], memos->distances[i]);
     }
-    for (uint32_t i = first % (BATCH_CAPACITY / 2); i < batch->access_count; i += BATCH_CAPACITY / 2 + 1)
+    for (uint32_t i = first % (BATCH_CAPACITY / 2); i < batch->access_count;
+         i += BATCH_CAPACITY / 2 + 1)
         memos_review(memos, batch->site[i], memos->distances[i]);
 }
 

@@ -180,7 +180,8 @@ static struct layout *measure_layout(struct layout layout)
         bool is_loose = slot->base != BASE_CFA;
         int64_t start = slot->offset + (is_loose ? layout.loose_distance : 0);
         int64_t end = start + (int64_t)slot->size;
-        if ((is_loose && !layout.loose_distance) || start < -LARGEST_FRAME || end > LARGEST_ARGUMENTS)
+        if ((is_loose && !layout.loose_distance) || start < -LARGEST_FRAME ||
+            end > LARGEST_ARGUMENTS)
             continue;
         layout.below = MAX(layout.below, round_up(MAX(-start, 0), GRANULE));
         layout.above = MAX(layout.above, round_up(MAX(end, 0), GRANULE));
@@ -290,7 +291,8 @@ static enum site_role role_of(struct frames *frames, uint32_t id, const struct r
     uint64_t *role = id ? tally_at(&frames->site_roles, id) : &(uint64_t){SITE_SEEKS};
     if (!*role) {
         const struct site *site = code_site(frames->code, id);
-        bool knows = actor_is_local(site->actor) && frames_find_local(frames, id, 0).spot.object->size;
+        bool knows =
+            actor_is_local(site->actor) && frames_find_local(frames, id, 0).spot.object->size;
         *role = !knows                                            ? SITE_SEEKS
                 : site->form.base_register == routine->loose_base ? SITE_ANCHORS
                                                                   : SITE_KNOWS;
@@ -322,7 +324,8 @@ static struct layout *find_variant(struct frames *frames, struct layout *layout,
     if (role == SITE_ANCHORS && implied + routine->loose_end <= -LEAST_SAVED)
         seen.at_accesses = MIN(seen.at_accesses, implied);
     if (depth < stack->depth && routine->loose_base == routine->stack_register)
-        seen.at_calls = MAX(seen.at_calls ?: INT32_MIN, (int32_t)(stack->frames[depth + 1].cfa - cfa));
+        seen.at_calls =
+            MAX(seen.at_calls ?: INT32_MIN, (int32_t)(stack->frames[depth + 1].cfa - cfa));
     *known = seen.bits;
 
     int64_t distance = seen.at_calls ?: seen.at_accesses;

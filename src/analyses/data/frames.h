@@ -26,9 +26,10 @@ struct frames {
     struct call_stack *current;
     GPtrArray *by_site, *by_exit; /* their layouts, or null */
     GHashTable *layouts;
-    struct tally loose_distances; /* from the CFA to a routine's loose base, by the CFA's low bits */
-    struct tally site_roles;      /* of the sites in routines with loose slots */
-    GPtrArray *homes; /* by thread: the call stack that it began with, as last found */
+    struct tally
+        loose_distances;     /* from the CFA to a routine's loose base, by the CFA's low bits */
+    struct tally site_roles; /* of the sites in routines with loose slots */
+    GPtrArray *homes;        /* by thread: the call stack that it began with, as last found */
 };
 
 void frames_init(struct frames *frames, struct memory *memory);
@@ -57,7 +58,8 @@ HOT_INLINE void call_stack_follow(struct call_stack *stack, const struct mark *m
 bool frames_is_fixed(struct frames *frames, uint32_t site);
 
 /* The location of an address whose entry is `entry`, with ON_STACK, while the innermost frame is at
- * `site`. If that site made the access, it can be 0: frames_find_local() is to be asked after all. */
+ * `site`. If that site made the access, it can be 0: frames_find_local() is to be asked after all.
+ */
 uint32_t frames_locate(struct frames *frames, uint32_t entry, uint32_t site, bool by_site,
                        uint64_t address);
 

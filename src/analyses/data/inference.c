@@ -102,7 +102,8 @@ static bool offers(const struct type *choices, const struct type *type)
     return false;
 }
 
-/* Whether a pointer to `other` may point at that offset of the type, by C's customs for deriving. */
+/* Whether a pointer to `other` may point at that offset of the type, by C's customs for deriving.
+ */
 static bool has_relative_at(const struct type *type, uint64_t offset, const struct type *other)
 {
     if (type->kind == TYPE_ARRAY)

@@ -9,7 +9,8 @@
 /* A page's background is the entry under its small blocks, or this if they differ. */
 #define MIXED_BACKGROUND 1
 
-void memory_init(struct memory *memory, struct loadings *loadings, struct cells *cells, struct memos *memos)
+void memory_init(struct memory *memory, struct loadings *loadings, struct cells *cells,
+                 struct memos *memos)
 {
     *memory = (struct memory){
         .loadings = loadings,

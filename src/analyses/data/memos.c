@@ -5,35 +5,37 @@
 /* A key is an actor above an address. Accesses that do not fit have no memo. */
 #define KEY_ADDRESS_BITS 40
 #define KEY_ADDRESS_LIMIT (UINT64_C(1) << KEY_ADDRESS_BITS)
-#define KEY_ACTOR_LIMIT ((UINT32_C(1) << (64 - KEY_ADDRESS_BITS)) - 1)
-#define NO_KEY (UINT64_MAX << 32)
+#define KEY_ACTOR_LIMIT (UINT32_C(1) << (64 - KEY_ADDRESS_BITS))
+#define LONGEST_REACH (UINT64_C(1) << 30)
 /* The work of widening memos, in entries looked at. Each batch earns a little, and the rest of a
  * long run cannot save up much. */
 #define CREDIT_PER_BATCH 512
 #define MOST_CREDIT (1 << 20)
 #define COST_OF_PAGE 64
 
-/* Stores are what limits the loop, so all that an access changes is in one word. */
-union memo_state {
-    struct {
-        uint16_t hits;
-        uint16_t regular_hits; /* at `stride` from the access before */
-        uint32_t last_address; /* its low half */
-    };
-    uint64_t bits;
-};
-
-#define ONE_HIT 1U
-#define ONE_REGULAR_HIT (1U << 16)
-#define MANY_HITS (1U << 15)
+/* The two halves of a memo's counts. */
+#define ONE_HIT UINT64_C(1)
+#define ONE_REGULAR_HIT (UINT64_C(1) << 32)
+#define MOST_ACCESSES (UINT32_MAX - BATCH_CAPACITY)
+/* So many accesses are taken at a time, so that the copies stay in the first-level cache. */
+#define CHUNK 256
 
 /* Half a cache line. */
 struct memo {
     uint64_t first_key;
-    uint64_t length; /* 0 if there is no memo */
-    union memo_state state;
+    uint32_t length; /* 0 if there is no memo */
     uint32_t use;
+    uint32_t last_address; /* its low half */
     int32_t stride;
+    uint64_t counts; /* of hits, and of those among them at `stride` from the access before */
+};
+
+/* What each access of a chunk found in its memo. */
+struct copies {
+    uint64_t ranges[2 * CHUNK]; /* first_key, then length and use */
+    uint32_t last_address[CHUNK];
+    int32_t stride[CHUNK];
+    uint64_t counts[CHUNK]; /* to add */
 };
 
 struct watch {
@@ -94,18 +96,6 @@ void memos_set_site_count(struct memos *memos, uint32_t count)
 
 /* ---- Counting ---- */
 
-HOT_INLINE void make_keys(uint64_t *restrict keys, const uint64_t *restrict address,
-                          const uint32_t *restrict actor, size_t count)
-{
-    /* The fixed length lets the compiler use vectors; it may run into the batch's slack. */
-    for (size_t first = 0; first < count; first += BATCH_SLACK)
-        for (size_t k = 0; k < BATCH_SLACK; k++) {
-            uint64_t at = address[first + k], by = actor[first + k];
-            bool fits = !(at / KEY_ADDRESS_LIMIT | (by + 1) / (KEY_ACTOR_LIMIT + 1));
-            keys[first + k] = at | (fits ? by << KEY_ADDRESS_BITS : NO_KEY);
-        }
-}
-
 /* A miss has the use 0. */
 HOT_INLINE void list_misses(struct memos *memos, uint32_t *uses, size_t count)
 {
@@ -126,68 +116,84 @@ HOT_INLINE void list_misses(struct memos *memos, uint32_t *uses, size_t count)
     memos->miss_count = listed;
 }
 
-__attribute__((noinline)) static void flush_site(struct memos *memos, uint32_t site)
+HOT_INLINE void copy_memos(struct memo *restrict all, const uint32_t *restrict site,
+                           const uint64_t *restrict address, size_t count,
+                           struct copies *restrict copies)
 {
-    struct memo *memo = memo_of(memos, site);
-    if (memo->state.hits)
-        row_add_counts(&memos->rows->all[memos_row(memos, site)], memo->state.hits, memo->stride,
-                       memo->state.regular_hits);
-    memo->state.hits = memo->state.regular_hits = 0;
-}
-
-/* Replaces each key by a pair of the distance and the use. */
-HOT_INLINE void try_memos(struct memos *memos, const struct batch *batch, uint64_t *keys)
-{
-    struct memo *all = memo_of(memos, 0);
-    const uint32_t *site = batch->site;
-    uint32_t irregular = batch->counting ? ONE_HIT : 0;
-    uint32_t regular = batch->counting ? ONE_HIT + ONE_REGULAR_HIT : 0;
-    size_t count = batch->access_count;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (size_t i = 0; i < count; i++) {
         struct memo *memo = &all[site[i]];
-        uint64_t key = keys[i];
-        uint32_t distance = (uint32_t)key - memo->state.last_address;
-        uint32_t hit = -(uint32_t)(key - memo->first_key < memo->length);
-        uint32_t hits = memo->state.bits;
-        hits += ((int32_t)distance == memo->stride ? regular : irregular) & hit;
-        memo->state.bits = tally_pair(key, hits);
-        keys[i] = tally_pair(distance, memo->use & hit);
-        if (G_UNLIKELY(hits & MANY_HITS))
-            flush_site(memos, memo - all);
+        memcpy(&copies->ranges[2 * i], memo, 2 * sizeof *copies->ranges);
+        copies->stride[i] = memo->stride;
+        copies->last_address[i] = memo->last_address;
+        memo->last_address = address[i];
     }
 }
 
-HOT_INLINE void split_pairs(const uint64_t *restrict pairs, size_t count,
-                            int32_t *restrict distances, uint32_t *restrict uses)
+/* The fixed length lets the compiler use vectors; it may run into the batch's slack. */
+HOT_INLINE void judge(struct copies *restrict copies, size_t first,
+                      const uint64_t *restrict address, const uint32_t *restrict actor,
+                      uint32_t *restrict uses, int32_t *restrict distances)
 {
-    for (size_t first = 0; first < count; first += BATCH_SLACK)
-        for (size_t k = 0; k < BATCH_SLACK; k++) {
-            distances[first + k] = (int32_t)(pairs[first + k] >> 32);
-            uses[first + k] = pairs[first + k];
-        }
+    for (size_t k = 0; k < BATCH_SLACK; k++) {
+        size_t i = first + k;
+        uint64_t at = address[i], by = actor[i], length_and_use = copies->ranges[2 * i + 1];
+        uint64_t offset = (at | by << KEY_ADDRESS_BITS) - copies->ranges[2 * i];
+        uint64_t excess = at / KEY_ADDRESS_LIMIT | by / KEY_ACTOR_LIMIT;
+        uint64_t hit = -(uint64_t)((offset | excess << 32) < (uint32_t)length_and_use);
+        int32_t distance = (int32_t)((uint32_t)at - copies->last_address[i]);
+        distances[i] = distance;
+        uses[i] = (length_and_use & hit) >> 32;
+        copies->counts[i] = (ONE_HIT + (distance == copies->stride[i]) * ONE_REGULAR_HIT) & hit;
+    }
+}
+
+HOT_INLINE void count_hits(struct memo *restrict all, const uint32_t *restrict site, size_t count,
+                           const struct copies *restrict copies)
+{
+#pragma GCC unroll 8
+    for (size_t i = 0; i < count; i++)
+        all[site[i]].counts += copies->counts[i];
 }
 
 HOT_LOOP void memos_take(struct memos *memos, const struct batch *batch, uint32_t *uses)
 {
+    if ((memos->accesses += batch->access_count) > MOST_ACCESSES)
+        memos_flush(memos);
     memos->credit = MIN(memos->credit + CREDIT_PER_BATCH, MOST_CREDIT);
-    uint64_t keys[BATCH_CAPACITY];
-    make_keys(keys, batch->address, batch->actor, batch->access_count);
-    try_memos(memos, batch, keys);
-    split_pairs(keys, batch->access_count, memos->distances, uses);
+    struct copies copies __attribute__((aligned(64)));
+    for (size_t start = 0; start < batch->access_count; start += CHUNK) {
+        size_t count = MIN(CHUNK, batch->access_count - start);
+        copy_memos(memo_of(memos, 0), batch->site + start, batch->address + start, count, &copies);
+        for (size_t first = 0; first < count; first += BATCH_SLACK)
+            judge(&copies, first, batch->address + start, batch->actor + start, uses + start,
+                  memos->distances + start);
+        if (batch->counting)
+            count_hits(memo_of(memos, 0), batch->site + start, count, &copies);
+    }
     list_misses(memos, uses, batch->access_count);
+}
+
+static void flush_site(struct memos *memos, uint32_t site)
+{
+    struct memo *memo = memo_of(memos, site);
+    if (memo->counts)
+        row_add_counts(&memos->rows->all[memos_row(memos, site)], (uint32_t)memo->counts,
+                       memo->stride, memo->counts / ONE_REGULAR_HIT);
+    memo->counts = 0;
 }
 
 void memos_flush(struct memos *memos)
 {
     for (uint32_t site = 0; site < memos->all->len; site++)
         flush_site(memos, site);
+    memos->accesses = BATCH_CAPACITY;
 }
 
 void memos_review(struct memos *memos, uint32_t site, int32_t distance)
 {
     struct memo *memo = memo_of(memos, site);
-    if (memo->state.regular_hits < memo->state.hits / 2) {
+    if (memo->counts / ONE_REGULAR_HIT < (uint32_t)memo->counts / 2) {
         flush_site(memos, site);
         memo->stride = distance;
     }
@@ -229,18 +235,21 @@ static uint64_t granule_bits(struct span span, size_t word)
 }
 
 #define FOR_EACH_WORD(word, span)                                                                  \
-    for (size_t word = shadow_index((span).start) / 64; word <= shadow_index((span).end - 1) / 64; word++)
+    for (size_t word = shadow_index((span).start) / 64; word <= shadow_index((span).end - 1) / 64; \
+         word++)
 
 static void forget_in_page(struct memos *memos, struct watch *watch, struct span span)
 {
     uint64_t watched = 0;
-    FOR_EACH_WORD(word, span) {
+    FOR_EACH_WORD(word, span)
+    {
         watched |= watch->granules[word] & granule_bits(span, word);
         watch->granules[word] &= ~granule_bits(span, word);
     }
     for (guint i = watched ? watch->sites->len : 0; i-- > 0;) {
         uint32_t site = g_array_index(watch->sites, uint32_t, i);
-        struct span part = part_in_page(memo_span(memo_of(memos, site)), span.start / SHADOW_PAGE_BYTES);
+        struct span part =
+            part_in_page(memo_span(memo_of(memos, site)), span.start / SHADOW_PAGE_BYTES);
         bool is_elsewhere = part.start >= part.end;
         if (!is_elsewhere && (shadow_index(part.start) > shadow_index(span.end - 1) ||
                               shadow_index(part.end - 1) < shadow_index(span.start)))
@@ -285,7 +294,7 @@ static void watch_span(struct memos *memos, uint32_t site, struct span span)
         memos->credit -= COST_OF_PAGE + watch->sites->len;
         struct span part = part_in_page(span, page);
         FOR_EACH_WORD(word, part)
-            watch->granules[word] |= granule_bits(part, word);
+        watch->granules[word] |= granule_bits(part, word);
         guint i = 0;
         while (i < watch->sites->len && g_array_index(watch->sites, uint32_t, i) != site)
             i++;
@@ -295,15 +304,16 @@ static void watch_span(struct memos *memos, uint32_t site, struct span span)
 }
 
 /* How far on from a granule, upwards or downwards, the entries are all `entry`; at most `limit`. */
-static uint64_t measure_run(struct memos *memos, uint32_t entry, uint64_t granule,
-                            bool upwards, uint64_t limit)
+static uint64_t measure_run(struct memos *memos, uint32_t entry, uint64_t granule, bool upwards,
+                            uint64_t limit)
 {
     const struct shadow_page *even_page = NULL;
     uint64_t length = 0;
     while (length < limit) {
         uint64_t address = upwards ? granule + length : granule - length - GRANULE;
         const struct shadow_page *page = shadow_page_at(memos->shadow, address);
-        size_t index = shadow_index(address), room = upwards ? SHADOW_PAGE_ENTRIES - index : index + 1;
+        size_t index = shadow_index(address),
+               room = upwards ? SHADOW_PAGE_ENTRIES - index : index + 1;
         size_t same = page == even_page ? room : 0;
         while (same < room && page->entries[upwards ? index + same : index - same] == entry)
             same++;
@@ -318,11 +328,11 @@ static uint64_t measure_run(struct memos *memos, uint32_t entry, uint64_t granul
 
 /* Widens a span of even entries within the bounds. It at most triples, so that a site which flits
  * between arrays does not pay for all of each. */
-static struct span widen(struct memos *memos, uint32_t entry, struct span span,
-                         struct span bounds)
+static struct span widen(struct memos *memos, uint32_t entry, struct span span, struct span bounds)
 {
     uint64_t reach = MAX(span.end - span.start, SHADOW_PAGE_BYTES);
-    uint64_t low = span.start - span.start % GRANULE, high = span.end - 1 - (span.end - 1) % GRANULE;
+    uint64_t low = span.start - span.start % GRANULE,
+             high = span.end - 1 - (span.end - 1) % GRANULE;
     low -= measure_run(memos, entry, low, false, MIN(reach, low - MIN(low, bounds.start)));
     high += measure_run(memos, entry, high, true, MIN(reach, bounds.end - MIN(high, bounds.end)));
     return (struct span){MAX(low, bounds.start), MIN(high, bounds.end)};
@@ -367,7 +377,8 @@ static struct span find_span(struct memos *memos, uint32_t id, uint64_t address,
 void memos_learn(struct memos *memos, uint32_t id, uint64_t address, int32_t distance)
 {
     const struct row *row = &memos->rows->all[id];
-    struct span span = {row->lowest, MIN(row->highest + 1, KEY_ADDRESS_LIMIT)};
+    struct span span = {MAX(row->lowest, address - MIN(address, LONGEST_REACH)),
+                        MIN(MIN(row->highest + 1, address + LONGEST_REACH), KEY_ADDRESS_LIMIT)};
     if (row_actor(row) >= KEY_ACTOR_LIMIT || !span_holds(span, address))
         return;
     if (row->location)

@@ -17,6 +17,7 @@ struct memos {
     GArray *all;          /* struct memo by site */
     GArray *row_ids;      /* uint32_t by site; 0 if it has no memo */
     struct tally watches; /* by page number plus 1: the memos that rest on its entries */
+    uint64_t accesses;    /* since the counts last went to the rows */
     int64_t credit;       /* for making memos that rest on the shadow */
     uint16_t positions[1 << MEMO_GROUP][MEMO_GROUP]; /* of the bits that are set in an index */
 

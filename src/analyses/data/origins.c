@@ -183,8 +183,14 @@ char *origin_describe_site(const struct block_origin *origin, struct places *pla
 static bool allocates_text(const struct source_function *function)
 {
     static const char *const beginnings[] = {
-        "std::__cxx11::basic_string<char,", "std::__1::basic_string<char,", "std::string::",
-        "std::basic_filebuf<char,", "_IO_file_doallocate", "strdup", "strndup", "getdelim",
+        "std::__cxx11::basic_string<char,",
+        "std::__1::basic_string<char,",
+        "std::string::",
+        "std::basic_filebuf<char,",
+        "_IO_file_doallocate",
+        "strdup",
+        "strndup",
+        "getdelim",
     };
     for (size_t i = 0; function->name && i < G_N_ELEMENTS(beginnings); i++)
         if (g_str_has_prefix(function->name, beginnings[i]))
