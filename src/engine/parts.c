@@ -103,6 +103,14 @@ static void save_list(struct profile_writer *writer, const char *key, const char
     profile_set(writer, key, joined);
 }
 
+/* One a line, since names of functions have commas. */
+static void save_triggers(struct profile_writer *writer, const char *key, char **patterns)
+{
+    g_autofree char *joined = patterns ? g_strjoinv("\n", patterns) : NULL;
+    if (joined)
+        profile_set(writer, key, joined);
+}
+
 /* Closes the writer. */
 static bool save_rest(struct parts *parts, struct profile_writer *writer,
                       const struct image_facts *facts, GError **error)
@@ -121,6 +129,10 @@ static bool save_rest(struct parts *parts, struct profile_writer *writer,
     save_list(writer, "analyses", settings->analysis.analyses);
     save_list(writer, "own", (const char *const *)settings->ownership.own);
     save_list(writer, "not_own", (const char *const *)settings->ownership.not_own);
+    save_triggers(writer, "toggle_collect", settings->triggers.toggle_collect);
+    save_triggers(writer, "zero_before", settings->triggers.zero_before);
+    save_triggers(writer, "dump_before", settings->triggers.dump_before);
+    save_triggers(writer, "dump_after", settings->triggers.dump_after);
     return profile_writer_close(writer, error);
 }
 

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #define DEFAULT_EDGES 40
+#define NEGLIGIBLE 1000 /* times smaller than the largest flow, as the loader's usually are */
 #define LABEL_WIDTH 44
 #define WIDEST_PEN 10.0
 #define STRING_PIECE 4000 /* Graphviz refuses a quoted string of more than 16 KiB */
@@ -118,9 +119,10 @@ static bool write_dot(struct query *query, GString *text, GError **error)
     int64_t drawn = 0;
     for (size_t i = 0; i < MIN(limit, table->row_count); i++) {
         const union cell *row = table_row(table, i);
-        if (row[FLOW_SHOWN_BYTES].number <= 0)
+        int64_t largest = table_row(table, 0)[FLOW_SHOWN_BYTES].number;
+        if (row[FLOW_SHOWN_BYTES].number <= (selection->top ? 0 : largest / NEGLIGIBLE))
             break;
-        add_edge(nodes, row, table_row(table, 0)[FLOW_SHOWN_BYTES].number, text);
+        add_edge(nodes, row, largest, text);
         drawn = add_counts(drawn, row[FLOW_SHOWN_BYTES].number);
     }
     add_caption(report, drawn, text);

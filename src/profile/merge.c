@@ -134,8 +134,9 @@ static bool merge_setting(struct merger *merger, const char *key, const char *va
         g_hash_table_insert(merger->settings, g_strdup(key), first);
         profile_set(merger->writer, key, value);
     }
-    if (g_strcmp0(first->value, value) == 0 || g_str_equal(key, "command") ||
-        g_str_equal(key, "bandsaw"))
+    static const char *const may_differ[] = {
+        "command", "bandsaw", "toggle_collect", "zero_before", "dump_before", "dump_after", NULL};
+    if (g_strcmp0(first->value, value) == 0 || g_strv_contains(may_differ, key))
         return true;
     return fail(error,
                 "cannot merge profiles that differ in %s: %s has '%s' and %s has '%s'; "

@@ -146,7 +146,7 @@ static bool build_align(struct report *report, GError **error)
 
 const struct view align_view = {
     .name = "align",
-    .purpose = "sizes and alignments of accesses, and the code that splits cache lines",
+    .purpose = "access sizes, alignments and split lines",
     .by = (const char *const[]){"size", "line", "function", NULL},
     .analysis = "align",
     .options =

@@ -73,15 +73,15 @@ unsigned patterns_mark_path(struct patterns *patterns, const char *path)
     return mark(patterns, patterns->path_marks, path, glob_matches_path);
 }
 
-/* What the profile has that the user may have meant; a new string, perhaps empty. */
-static char *explain_miss(const char *glob, const struct profile *profile)
+char *explain_absence(const char *glob, const struct profile *profile)
 {
     g_autofree char *scoped = g_strconcat("*::", glob, NULL);
     g_autofree bool *named = g_new0(bool, profile->function_count);
     const char *in_scope = NULL;
     for (size_t i = 0; i < profile->function_count; i++) {
         const char *name = profile->functions[i].name;
-        named[i] = name && glob_matches_name(glob, name);
+        named[i] = (name && glob_matches_name(glob, name)) ||
+                   g_strcmp0(glob, profile->functions[i].symbol) == 0;
         if (name && !in_scope && glob_matches_name(scoped, name))
             in_scope = name;
     }
@@ -90,7 +90,7 @@ static char *explain_miss(const char *glob, const struct profile *profile)
     for (size_t i = 0; i < profile->place_count; i++) {
         const struct profile_place *place = &profile->places[i];
         if (named[place->host - profile->functions])
-            return g_strdup(": the function is in the profile, but has nothing in this report");
+            return NULL;
         if (!inlined && named[place->function - profile->functions])
             inlined = place;
     }
@@ -113,7 +113,9 @@ GPtrArray *patterns_warnings(const struct patterns *patterns, const struct profi
         const struct pattern *pattern = &g_array_index(patterns->list, struct pattern, i);
         if (pattern->matched)
             continue;
-        g_autofree char *reason = explain_miss(pattern->glob, profile);
+        g_autofree char *reason =
+            explain_absence(pattern->glob, profile)
+                ?: g_strdup(": the function is in the profile, but has nothing in this report");
         g_ptr_array_add(warnings,
                         g_strdup_printf("%s '%s' matches nothing%s",
                                         pattern->mark == MARK_FOCUS ? "--focus" : "--ignore",

@@ -17,5 +17,9 @@ void patterns_destroy(struct patterns *patterns);
 unsigned patterns_mark_name(struct patterns *patterns, const char *name);
 unsigned patterns_mark_path(struct patterns *patterns, const char *path);
 
+/* Null if the glob matches a function with code of its own. Otherwise a new string, perhaps empty,
+ * that continues "... matches nothing" with what the user may have meant. */
+char *explain_absence(const char *glob, const struct profile *profile);
+
 /* A new array with a sentence for each glob that has matched nothing. */
 GPtrArray *patterns_warnings(const struct patterns *patterns, const struct profile *profile);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "views/cache_cost.h"
 #include "views/parts.h"
+#include "views/patterns.h"
 #include "views/present.h"
 
 #include <inttypes.h>
@@ -72,6 +73,35 @@ static void advise_on_lines(struct report *report)
                         first->note ? " or install its debug file. " : ".", first->note ?: "");
 }
 
+/* Returns whether the recording had a pattern for the setting that no call can have matched. */
+static bool check_triggers(struct report *report, const char *setting)
+{
+    const struct profile *profile = report->query->profile;
+    g_auto(GStrv) globs = g_strsplit(profile_setting(profile, setting) ?: "", "\n", 0);
+    g_autofree char *option = g_strdelimit(g_strdup(setting), "_", '-');
+    bool any_missed = false;
+    for (char **glob = globs; *glob; glob++) {
+        g_autofree char *reason = explain_absence(*glob, profile);
+        if (reason)
+            report_add_note(report, "--%s '%s' matched no call%s.", option, *glob, reason);
+        any_missed |= reason != NULL;
+    }
+    return any_missed;
+}
+
+static void advise_on_selection(struct report *report)
+{
+    bool is_explained = check_triggers(report, "toggle_collect");
+    check_triggers(report, "zero_before");
+    check_triggers(report, "dump_before");
+    check_triggers(report, "dump_after");
+    if (report_total(report, "instructions") == 0 && query_is_complete(report->query) &&
+        !is_explained)
+        report_add_note(report, "Nothing was counted. After --collect-atstart=no or "
+                                "--instr-atstart=no, the program or `bandsaw control` must turn "
+                                "counting on.");
+}
+
 static void note_processes(struct report *report)
 {
     const struct query *query = report->query;
@@ -121,6 +151,7 @@ static bool build(struct report *report, GError **error)
     }
     if (profile_has_analysis(query->profile, "cache") && !add_cache_totals(report, error))
         return false;
+    advise_on_selection(report);
     advise_on_lines(report);
     note_processes(report);
 
@@ -233,6 +264,8 @@ static void print(const struct report *report, struct page *page)
         g_autoptr(Table) parts = parts_table(report->query);
         print_list(report, parts, page);
     }
+    if (report_total(report, "instructions") == 0)
+        return;
     if (report->details) {
         page_gap(page);
         report_print_body(report->details, page);

@@ -94,6 +94,7 @@ CASES = {
 def test_requests_and_options(script, options, expected, tmp_path):
     profile = play(script, tmp_path, "--analyses", "counts", *options)
     assert works_by_part(profile) == expected
+    assert "matched no" not in profile.result.stderr
 
 
 def test_a_toggled_function_has_its_calls_and_all_of_the_cost(machine, tmp_path):
@@ -101,6 +102,18 @@ def test_a_toggled_function_has_its_calls_and_all_of_the_cost(machine, tmp_path)
     phase = only(profile.rows("calls"), function="phase")
     assert phase["calls"] == 6
     assert phase["inclusive_instructions"] == profile.summary()["instructions"]
+
+
+@pytest.mark.parametrize(
+    "option, words",
+    [
+        ("--toggle-collect=wrok", "--toggle-collect 'wrok' matched no call"),
+        ("--dump-after=wrok", "--dump-after 'wrok' matched no call"),
+        ("--instr-atstart=no", "Nothing was counted"),
+    ],
+)
+def test_an_option_that_never_took_effect_is_pointed_out(option, words, tmp_path):
+    assert words in play("1", tmp_path, "--analyses", "counts", option).result.stderr
 
 
 @contextmanager
