@@ -143,7 +143,7 @@ static void print_share(const struct report *report, size_t share, const char *w
 
 static void print(const struct report *report, struct page *page)
 {
-    page_paragraph(page, STYLE_STRONG, "Dead bytes, by the %s that wrote them: nothing read them",
+    page_paragraph(page, STYLE_STRONG, "Bytes that nothing read, by the %s that wrote them",
                    report->by);
     page_gap(page);
     size_t end = listing_end_of_findings(report, SHOWN_BYTES);

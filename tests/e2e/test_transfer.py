@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import GCC, ROOT, bandsaw, build, only, record, select, total
+from harness import bandsaw, build, only, record, select, total
 
 TRANSFER = ("--analyses", "flow,transfer")
 
@@ -118,3 +118,25 @@ def test_without_transfer_the_reports_name_it(tmp_path):
     assert "flow,transfer" in profile.text("flow", "--by", "function")
     for view in "dead", "copies":
         assert "flow,transfer" in bandsaw("report", view, "-i", profile, status=1).stderr
+
+
+def test_dead_bytes_stay_in_the_part_and_process_that_wrote_them(tmp_path):
+    program = build("transfer/phases.c")
+    profile = record(program, tmp_path, *TRANSFER, "--dump-after=phase")
+
+    def written(*options):
+        row = only(profile.rows("dead", *options), file="phases.c", line=program.line("write"))
+        return row["bytes_written"], row["dead_bytes"], row["left_at_exit"]
+
+    assert written("--part", "1") == (1000, (500 - 300) + (1000 - 600), 1000 - 600)
+    assert written("--part", "2") == (500, 0, 0)
+    assert written("--part", "all") == (1500, 600, 400)
+
+
+def test_flows_by_data_are_the_same_with_transfer(tmp_path):
+    program = build("transfer/phases.c")
+    for analyses in "flow,data", "all":
+        rows = record(program, tmp_path, "--analyses", analyses).rows("flow", "--by", "data")
+        row = only(rows, reader_file="phases.c", reader_line=program.line("read"))
+        assert (row["writer_line"], row["name"], row["bytes"]) == (
+            program.line("write"), "data", 300 + 600)

@@ -73,15 +73,16 @@ uint32_t flows_unknown_writer(struct flows *flows)
                        0);
 }
 
-/* Writers are actors, and readers are uses. The fixed step lets the compiler use vectors. */
+/* Writers are actors, and readers are uses while those fit. Running into the slack lets the
+ * compiler use vectors. */
 HOT_LOOP static void choose_uses(uint32_t *restrict parties, const struct batch *batch)
 {
     const uint32_t *actors = batch->actor, *uses = batch->use;
     const uint16_t *shapes = batch->shape;
     size_t count = (batch->access_count + BATCH_SLACK - 1) & -BATCH_SLACK;
     for (size_t i = 0; i < count; i++) {
-        uint32_t actor = actors[i], use = uses[i] | PARTY_USE;
-        parties[i] = shape_is_write(shapes[i]) ? actor : use;
+        uint32_t actor = actors[i], use = uses[i];
+        parties[i] = shape_is_write(shapes[i]) | (use >= PARTY_USE) ? actor : use | PARTY_USE;
     }
 }
 
