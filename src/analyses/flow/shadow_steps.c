@@ -208,6 +208,7 @@ HOT_INLINE bool act_in_chunk(const struct cell_pages *pages, struct transition *
                              const struct chunk *chunk, uint64_t address, size_t i, bool is_low)
 {
     uintptr_t entry = is_low ? pages->low[address / PAGE_BYTES] : *cell_pages_entry(pages, address);
+    /* NOLINTNEXTLINE(clang-analyzer-core.*): prepare() has filled the chunk */
     return act_quickly(memo, (uint32_t *)(entry + chunk->offsets[i]), chunk->keys[i]);
 }
 
