@@ -82,7 +82,7 @@ HOT_LOOP static void choose_uses(uint32_t *restrict parties, const struct batch 
     size_t count = (batch->access_count + BATCH_SLACK - 1) & -BATCH_SLACK;
     for (size_t i = 0; i < count; i++) {
         uint32_t actor = actors[i], use = uses[i];
-        parties[i] = shape_is_write(shapes[i]) | (use >= PARTY_USE) ? actor : use | PARTY_USE;
+        parties[i] = (shape_is_write(shapes[i]) | (use >= PARTY_USE)) ? actor : use | PARTY_USE;
     }
 }
 

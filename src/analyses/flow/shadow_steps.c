@@ -22,6 +22,7 @@ G_STATIC_ASSERT(SCRAMBLE *UNSCRAMBLE == 1);
 
 #define CHUNK 256
 #define LANES 8
+#define WIDEST_VECTOR 64
 
 HOT_INLINE uint64_t key_of(uint32_t agent, uint16_t shape, uint64_t address)
 {
@@ -153,16 +154,39 @@ HOT_INLINE bool act_quickly(struct transition *memo, uint32_t *cell, uint64_t ke
     return true;
 }
 
+HOT_INLINE void act_in_word(struct shadow *shadow, struct transition *memo, uint32_t *cell,
+                            uint64_t address, uint64_t key)
+{
+    if (!act_quickly(memo, cell, key))
+        act_slowly(shadow, address, key, memo == shadow->memos[true]);
+}
+
+/* `key` is that of a read or write of no bytes at offset 0. It does no harm if the page is replaced
+ * on the way and `cell` goes out of date, since no
+ * change is remembered for a cell that is not its page's own. */
+HOT_INLINE void act_in_page(struct shadow *shadow, struct transition *memo, uint32_t *cell,
+                            uint64_t address, uint32_t size, uint64_t key)
+{
+    uint64_t end = address + size;
+    if (address % WORD_BYTES) {
+        uint32_t piece = MIN(size, WORD_BYTES - address % WORD_BYTES);
+        act_in_word(shadow, memo, cell++, address, key | key_of(0, shape_make(piece, 0), address));
+        address += piece;
+    }
+    for (; address + WORD_BYTES <= end; address += WORD_BYTES)
+        act_in_word(shadow, memo, cell++, address, key | key_of(0, shape_make(WORD_BYTES, 0), 0));
+    if (address < end)
+        act_in_word(shadow, memo, cell, address, key | key_of(0, shape_make(end - address, 0), 0));
+}
+
 void shadow_act(struct shadow *shadow, uint64_t address, uint32_t size, uint32_t action)
 {
-    bool is_counted = action & ACTION_COUNTED;
-    struct transition *memo = memo_of(shadow, is_counted);
+    struct transition *memo = memo_of(shadow, action & ACTION_COUNTED);
     shadow->work += size / WORD_BYTES + 2;
     for (uint32_t piece; size; address += piece, size -= piece) {
-        piece = MIN(size, WORD_BYTES - address % WORD_BYTES);
-        uint64_t key = key_of(action, shape_make(piece, action & ACTION_WRITE), address);
-        if (!act_quickly(memo, cell_pages_at(&shadow->pages, address), key))
-            act_slowly(shadow, address, key, is_counted);
+        piece = MIN(size, PAGE_BYTES - address % PAGE_BYTES);
+        act_in_page(shadow, memo, cell_pages_at(&shadow->pages, address), address, piece,
+                    key_of(action, shape_make(0, action & ACTION_WRITE), 0));
     }
 }
 
@@ -228,6 +252,17 @@ HOT_INLINE size_t run_chunk(const struct cell_pages *pages, struct transition *m
     return i;
 }
 
+HOT_INLINE void act_widely(struct shadow *shadow, struct transition *memo, uint64_t address,
+                           uint16_t shape, uint32_t action)
+{
+    uint32_t size = shape_size(shape);
+    if (size > WIDEST_VECTOR || address % PAGE_BYTES + size > PAGE_BYTES)
+        shadow_act(shadow, address, size, action | (shape_is_write(shape) ? ACTION_WRITE : 0));
+    else
+        act_in_page(shadow, memo, cell_pages_at(&shadow->pages, address), address, size,
+                    key_of(action, shape_make(0, shape_is_write(shape)), 0));
+}
+
 HOT_LOOP void shadow_follow(struct shadow *shadow, const struct batch *batch,
                             const uint32_t *agents, size_t first, size_t end)
 {
@@ -237,17 +272,19 @@ HOT_LOOP void shadow_follow(struct shadow *shadow, const struct batch *batch,
     for (size_t count; first < end; first += count) {
         count = MIN(end - first, CHUNK);
         const uint64_t *addresses = batch->address + first;
+        const uint16_t *shapes = batch->shape + first;
         struct chunk chunk __attribute__((aligned(64)));
-        bool is_low = prepare(&chunk, addresses, batch->shape + first, agents + first, count,
+        bool is_low = prepare(&chunk, addresses, shapes, agents + first, count,
                               (uintptr_t)shadow->pages.no_cells);
-        for (size_t i = 0;; i++) {
+        for (size_t i = 0; i < count;) {
             i = is_low ? run_chunk(&shadow->pages, memo, &chunk, addresses, i, count, true)
                        : run_chunk(&shadow->pages, memo, &chunk, addresses, i, count, false);
             if (i == count)
                 break;
-            uint16_t shape = batch->shape[first + i];
-            shadow_act(shadow, addresses[i], shape_size(shape),
-                       agents[first + i] | counted | (shape_is_write(shape) ? ACTION_WRITE : 0));
+            /* Wide accesses come in runs. */
+            do
+                act_widely(shadow, memo, addresses[i], shapes[i], agents[first + i] | counted);
+            while (++i < count && shape_size(shapes[i]) > WORD_BYTES);
         }
     }
     tidy(shadow);
