@@ -153,6 +153,7 @@ _SINGLE = {
 ROWS: dict[str, Row] = {
     **_SINGLE,
     "align": Speed(tools.record("--analyses align"), [tools.NONE], 1 / 1.7),
+    "transfer": Speed(tools.record("--analyses flow,transfer"), [tools.CACHEGRIND], 1),
     "default": Speed(_DEFAULT, [tools.CALLGRIND], 2),
     "all": Speed(tools.RECORD_ALL, [tools.CALLGRIND_CACHES, tools.DHAT], 4),
     # Lackey would take hours on the whole inputs.

@@ -162,8 +162,8 @@ HOT_INLINE void act_in_word(struct shadow *shadow, struct transition *memo, uint
 }
 
 /* `key` is that of a read or write of no bytes at offset 0. It does no harm if the page is replaced
- * on the way and `cell` goes out of date, since no
- * change is remembered for a cell that is not its page's own. */
+ * on the way and `cell` goes out of date, since the memo has no change for a cell that is not its
+ * page's own. */
 HOT_INLINE void act_in_page(struct shadow *shadow, struct transition *memo, uint32_t *cell,
                             uint64_t address, uint32_t size, uint64_t key)
 {
