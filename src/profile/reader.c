@@ -372,9 +372,13 @@ static GPtrArray *load_source(struct profile *profile, const struct profile_file
         return NULL;
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     size_t mark = g_str_has_prefix(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
-    for (char *rest = text + mark; rest && *rest;) {
-        const char *line = strsep(&rest, "\n");
-        g_ptr_array_add(lines, g_strndup(line, strlen(line) - g_str_has_suffix(line, "\r")));
+    /* As for a compiler, a line ends with LF, CRLF or CR. */
+    for (const char *rest = text + mark; *rest;) {
+        size_t length = strcspn(rest, "\r\n");
+        g_ptr_array_add(lines, g_strndup(rest, length));
+        rest += length;
+        rest += *rest == '\r';
+        rest += *rest == '\n';
     }
     return lines;
 }

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import GCC, PROGRAMS, ROOT, Profile, bandsaw, build, only, record, run, select
+from harness import GCC, PROGRAMS, ROOT, bandsaw, build, only, record, run, select
 
 SOURCE = "reports/ledger.c"
 TOOLCHAIN = GCC.using("-O0", "-static")
@@ -266,38 +266,37 @@ AWKWARD_NAME = "=cmd|' /C calc'!A0\x1b[2J"
 
 @pytest.fixture(scope="module")
 def awkward(tmp_path_factory):
-    """Source with a byte order mark, CRLF and Latin-1, and odd paths, symbols and arguments."""
+    """Source with a byte order mark, CR, CRLF and Latin-1; odd paths, symbols and arguments."""
     folder = tmp_path_factory.mktemp("awkward") / AWKWARD_FOLDER
     folder.mkdir()
     text = (PROGRAMS / SOURCE).read_bytes().replace(b"@sum", b"@sum caf\xe9 %n </script> \x1b[2J")
-    (folder / "ledger.c").write_bytes(b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n"))
+    text = text.replace(b"\n", b"\r", 3).replace(b"\n", b"\r\n")
+    (folder / "ledger.c").write_bytes(b"\xef\xbb\xbf" + text)
     (folder / "odd.c").write_text("__attribute__((constructor)) void odd(void) {}\n")
     run(GCC.cc, "-c", "odd.c", cwd=folder)
     run("objcopy", f"--redefine-sym=odd={AWKWARD_NAME}", "odd.o", cwd=folder)
     run(GCC.cc, *TOOLCHAIN.flags, "ledger.c", "odd.o", "-o", "a b", cwd=folder)
     arguments = ["z" * 10000, "two\nlines\x1b[2J", os.fsdecode(b"caf\xe9")]
-    options = ["--analyses", "all"]
-    return record(folder / "a b", folder, *options, arguments=arguments, output="%%.data")
+    return record(folder / "a b", folder.parent, "--analyses", "all", arguments=arguments)
 
 
 def test_awkward_text_cannot_steer_a_terminal(awkward):
-    profile = Profile(awkward.path.with_name("%.data"))
     assert "\x1b" not in awkward.result.stderr
     for command in [*TEXTS, "annotate --all", "report calls --top all"]:
-        text = show(profile, command, text=False).stdout.decode()
+        text = show(awkward, command, text=False).stdout.decode()
         assert not re.search("[\x00-\x09\x0b-\x1f\ufeff]|x0d|ufeff", text), command
-    [line] = annotated(profile, "@sum")
+    [line] = annotated(awkward, "@sum")
+    assert line.split()[0] == "3,000"  # the arguments make it fork
     assert "caf\ufffd %n </script> \\x1b[2J */" in line
 
 
 def test_awkward_text_stays_text_in_json_and_csv(awkward):
-    profile = Profile(awkward.path.with_name("%.data"))
-    rows = profile.rows("calls")
+    rows = awkward.rows("calls")
     assert only(rows, function="fill")["file"].endswith(f"/{AWKWARD_FOLDER}/ledger.c")
     assert only(rows, function=AWKWARD_NAME)["calls"] == 1
-    assert "z" * 10000 in profile.summary()["command"]
+    assert "z" * 10000 in awkward.summary()["command"]
 
-    table = csv_rows(profile, "calls")
+    table = csv_rows(awkward, "calls")
     assert len(table) == len(rows)
     assert only(table, function="'" + AWKWARD_NAME.replace("\x1b", "\\x1b"))["calls"] == "1"
     assert AWKWARD_FOLDER.replace("\x1b", "\\x1b") in only(table, function="fill")["file"]
