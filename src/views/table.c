@@ -280,7 +280,8 @@ union cell *table_add(struct table *table, const union cell *cells)
     if (!slot->row) {
         g_ptr_array_add(table->rows, store(table, cells, 0));
         slot->row = ++table->row_count;
-    } else if (same_cells(adding->details, table_row(table, slot->row - 1), cells)) {
+    } else if (cells[table->rank].number == NO_NUMBER || /* so its details weigh nothing */
+               same_cells(adding->details, table_row(table, slot->row - 1), cells)) {
         combine(table, table_row(table, slot->row - 1), cells);
     } else {
         return add_variant(table, hash, slot->row - 1, cells);

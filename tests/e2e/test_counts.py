@@ -188,3 +188,15 @@ def test_interleaved_lines_and_line_zero_do_not_multiply_counts(compiler, tmp_pa
     assert {row["executions"] for row in rows if row["line"] and row["instructions"]} == {1000}
     function = only(profile.rows("calls"), function="mix")
     assert total(rows, "instructions") == function["instructions"]
+
+
+def test_a_very_large_binary_lists_functions_that_never_ran_on_request(tmp_path):
+    program = build("counts/large.c", flags=["-O0"])
+    profile = count(program, tmp_path)
+    assert marked_lines(program, profile)("not-taken")["executions"] == 0
+    assert not select(profile.rows("lines"), function="never_called")
+    assert "--all-lines" in profile.text("lines")
+
+    profile = record(program, tmp_path, "--analyses", "counts", "--all-lines")
+    assert marked_lines(program, profile)("never-called")["executions"] == 0
+    assert "--all-lines" not in profile.text("lines")
