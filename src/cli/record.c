@@ -4,67 +4,72 @@
 #include "cli/options.h"
 #include "cli/run_options.h"
 
-#define DEFAULT_ANALYSES "flow,counts,data,align"
-
-/* In running order: `data` names the objects that the others report by. */
-static const struct choice {
-    const char *name;
-    const struct analysis_kind *kind;
-    const char *needs;
-} choices[] = {
-    {"data", &data_analysis, NULL},           {"flow", &flow_analysis, NULL},
-    {"transfer", &transfer_analysis, "flow"}, {"counts", &counts_analysis, NULL},
-    {"align", &align_analysis, NULL},         {"cache", &cache_analysis, NULL},
-};
-
-#define CHOICES G_N_ELEMENTS(choices)
-
-/* As a set of indices into the choices; empty if the name is unknown. */
-static unsigned analyses_named(const char *name)
+/* Of the default analyses, or of all. A new string. */
+static char *list_analyses(bool only_defaults)
 {
-    if (g_str_equal(name, "all"))
-        return (1U << CHOICES) - 1;
-    for (size_t i = 0; i < CHOICES; i++)
-        if (g_str_equal(name, choices[i].name))
-            return 1U << i | (choices[i].needs ? analyses_named(choices[i].needs) : 0);
-    return 0;
+    GString *names = g_string_new(NULL);
+    for (const struct registration *entry = analysis_registry; entry->kind; entry++)
+        if (entry->is_default || !only_defaults)
+            g_string_append_printf(names, "%s%s", names->len ? "," : "", entry->kind->name);
+    return g_string_free(names, false);
 }
 
-static bool parse_analyses(char **lists, unsigned *set, GError **error)
+static char *describe_analyses(void)
 {
-    g_autofree char *list = lists ? g_strjoinv(",", lists) : g_strdup(DEFAULT_ANALYSES);
-    g_auto(GStrv) names = g_strsplit_set(list, ", ", 0);
-    const char *unknown = NULL;
-    for (char **name = names; *name && !unknown; name++) {
-        *set |= analyses_named(*name);
-        if (**name && !analyses_named(*name))
-            unknown = *name;
+    GString *text = g_string_new(
+        "Runs a program, saves a profile of it and its children, and prints a summary.\n"
+        "The profile that it replaces is kept as FILE.old.\n\nAnalyses, or all:");
+    for (const struct registration *entry = analysis_registry; entry->kind; entry++) {
+        g_string_append_printf(text, "\n  %-9s %s", entry->kind->name, entry->purpose);
+        if (entry->includes)
+            g_string_append_printf(text, "; includes %s", entry->includes->name);
     }
-    return (*set && !unknown) ||
-           fail_usage(error,
-                      "there is no analysis '%s'; choose among flow, counts, data, align, cache "
-                      "and transfer, or all",
-                      unknown ?: list);
+    return g_string_free(text, false);
 }
 
-/* Fills `kinds`, and refuses an option that would have no effect. */
-static bool choose_analyses(unsigned set, const struct analysis_settings *settings,
-                            const struct analysis_kind **kinds, GError **error)
+/* Adds the kinds that a name stands for to a set. */
+static bool add_named(GHashTable *wanted, const char *name, GError **error)
 {
-    for (size_t i = 0; i < CHOICES; i++) {
-        const struct analysis_kind *kind = choices[i].kind;
-        if (!kind)
-            continue;
-        if (set & 1U << i) {
-            *kinds++ = kind;
-            continue;
+    bool is_known = false;
+    for (const struct registration *entry = analysis_registry; entry->kind; entry++) {
+        if (g_str_equal(name, entry->kind->name) || g_str_equal(name, "all")) {
+            is_known = true;
+            g_hash_table_add(wanted, (void *)entry->kind);
+            g_hash_table_add(wanted, (void *)(entry->includes ?: entry->kind));
         }
-        for (const struct analysis_option *option = kind->options; option && option->name; option++)
-            if (analysis_option(settings, option->name))
-                return fail_usage(error, "--%s belongs to the %s analysis; add %s to --analyses",
-                                  option->name, kind->name, kind->name);
     }
+    g_autofree char *known = list_analyses(false);
+    return is_known ||
+           fail_usage(error, "there is no analysis '%s'; choose among %s, or all", name, known);
+}
+
+static bool refuse_options(const struct analysis_kind *kind,
+                           const struct analysis_settings *settings, GError **error)
+{
+    for (const struct analysis_option *option = kind->options; option && option->name; option++)
+        if (analysis_option(settings, option->name))
+            return fail_usage(error, "--%s belongs to the %s analysis; add %s to --analyses",
+                              option->name, kind->name, kind->name);
     return true;
+}
+
+/* Fills `kinds` in running order, and ends it with null. */
+static bool choose_analyses(const char *list, const struct analysis_settings *settings,
+                            GPtrArray *kinds, GError **error)
+{
+    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
+    g_auto(GStrv) names = g_strsplit_set(list, ", ", 0);
+    for (char **name = names; *name; name++)
+        if (**name && !add_named(wanted, *name, error))
+            return false;
+    for (const struct registration *entry = analysis_registry; entry->kind; entry++) {
+        if (g_hash_table_contains(wanted, entry->kind))
+            g_ptr_array_add(kinds, (void *)entry->kind);
+        else if (!refuse_options(entry->kind, settings, error))
+            return false;
+    }
+    g_ptr_array_add(kinds, NULL);
+    return kinds->len > 1 || fail_usage(error, "--analyses needs at least one name");
 }
 
 int command_record(int argc, char **argv)
@@ -74,11 +79,12 @@ int command_record(int argc, char **argv)
     g_autofree char *output = NULL;
     g_auto(GStrv) lists = NULL;
     gboolean omits_source = false;
+    g_autofree char *defaults = list_analyses(true);
+    g_autofree char *analyses_help = g_strdup_printf("What to find out (default %s)", defaults);
     const GOptionEntry entries[] = {
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
          "The profile (default " DEFAULT_PROFILE "); %p and %q{VAR} expand", "FILE"},
-        {"analyses", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &lists,
-         "What to find out (default " DEFAULT_ANALYSES ")", "LIST"},
+        {"analyses", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &lists, analyses_help, "LIST"},
         {"no-source", 0, 0, G_OPTION_ARG_NONE, &omits_source, "Store no source text in the profile",
          NULL},
         {"zero-before", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &engine->triggers.zero_before,
@@ -89,30 +95,21 @@ int command_record(int argc, char **argv)
          "End a part on leaving it", "GLOB"},
         {0},
     };
-    g_autoptr(GOptionContext) context = options_create(
-        "record", "[--] PROGRAM [ARGS...]",
-        "Runs a program, saves a profile of it and its children, and prints a summary.\n"
-        "The profile that it replaces is kept as FILE.old.\n\n"
-        "Analyses, or all:\n"
-        "  flow      which line wrote the bytes that each line reads\n"
-        "  counts    executions of lines, calls and inclusive costs\n"
-        "  data      accesses by variable, heap block, type and field\n"
-        "  align     sizes and alignment of accesses\n"
-        "  cache     misses and cycles in a model of the caches\n"
-        "  transfer  unique bytes, dead bytes and copies; includes flow",
-        entries);
+    g_autofree char *summary = describe_analyses();
+    g_autoptr(GOptionContext) context =
+        options_create("record", "[--] PROGRAM [ARGS...]", summary, entries);
     run_options_add(context, &options);
-    for (size_t i = 0; i < CHOICES; i++)
-        if (choices[i].kind)
-            run_options_add_analysis(context, choices[i].kind);
+    for (const struct registration *entry = analysis_registry; entry->kind; entry++)
+        run_options_add_analysis(context, entry->kind);
 
     g_autoptr(GError) error = NULL;
-    unsigned set = 0;
-    const struct analysis_kind *kinds[CHOICES + 1] = {0};
-    if (!options_parse(context, &argc, &argv, &error) || !parse_analyses(lists, &set, &error) ||
-        !choose_analyses(set, &engine->analysis, kinds, &error))
+    if (!options_parse(context, &argc, &argv, &error))
+        return exit_with_run_error(error);
+    g_autofree char *given = lists ? g_strjoinv(",", lists) : NULL;
+    g_autoptr(GPtrArray) kinds = g_ptr_array_new();
+    if (!choose_analyses(given ?: defaults, &engine->analysis, kinds, &error))
         return exit_with_run_error(error);
     options.settings.output = output ?: DEFAULT_PROFILE;
     engine->with_source = !omits_source;
-    return run_program(&options, kinds, argv + 1);
+    return run_program(&options, (const struct analysis_kind *const *)kinds->pdata, argv + 1);
 }
