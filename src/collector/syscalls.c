@@ -5,6 +5,7 @@
 #include "collector/rlimits.h"
 #include "collector/signals.h"
 #include "collector/threads.h"
+#include "collector/translation.h"
 
 struct transfer {
     uint64_t address;
@@ -178,6 +179,7 @@ static void after_call(ThreadId thread, UInt number, UWord *arguments, UInt coun
     mappings_after_call(&pending->call, result);
     signals_after_call();
     rlimits_after_call(&pending->call, result);
+    translation_follow_channel(); /* `bandsaw control` may have spoken while it waited */
 }
 
 void syscalls_init(void)

@@ -59,9 +59,10 @@ def test_toggle_turns_counting_on_and_off(work, tmp_path):
 
 def test_instrumentation_starts_and_stops(work, tmp_path):
     with Recording(tmp_path, "--instr-atstart=no", work, "serve") as recording:
-        serve(recording, 100, "start", 7, "stop", 20)
+        # By the third time, nothing on the way needs translating.
+        serve(recording, 7, 7, 7, "start", 7, 7, 7, "stop", 20)
         assert recording.finish() == 0
-    assert steps(recording.profile) == 7
+    assert steps(recording.profile) == 21
 
 
 def test_a_snapshot_holds_every_process_and_changes_nothing(work, tmp_path):
