@@ -9,12 +9,12 @@
 static void read_segments(struct variables *variables)
 {
     Elf *elf = binary_elf(variables->binary);
-    variables->image.start = UINT64_MAX;
+    variables->segments = g_array_new(false, false, sizeof(struct span));
     GElf_Phdr segment;
     for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
         if (segment.p_type == PT_LOAD) {
-            variables->image.start = MIN(variables->image.start, segment.p_vaddr);
-            variables->image.end = MAX(variables->image.end, segment.p_vaddr + segment.p_memsz);
+            struct span span = {segment.p_vaddr, segment.p_vaddr + segment.p_memsz};
+            g_array_append_val(variables->segments, span);
         } else if (segment.p_type == PT_TLS) {
             variables->thread_size = segment.p_memsz;
             variables->thread_alignment = MAX(segment.p_align, 1);
@@ -39,6 +39,7 @@ void variables_destroy(struct variables *variables)
     g_clear_pointer(&variables->globals, g_array_unref);
     g_clear_pointer(&variables->thread_globals, g_array_unref);
     g_clear_pointer(&variables->sections, g_array_unref);
+    g_array_unref(variables->segments);
     g_hash_table_unref(variables->routines);
     g_free(variables);
 }

@@ -31,7 +31,7 @@ struct variables {
     struct binary *binary;
     struct type_reader *reader;
     bool uses_dwarf;
-    struct span image;                      /* all that is loaded */
+    GArray *segments; /* struct span; other things can be mapped between them */
     uint64_t thread_size, thread_alignment; /* of its thread-local block */
     GArray *globals, *thread_globals;       /* see variables_globals() */
     GArray *sections;                       /* struct section_span, with the globals */

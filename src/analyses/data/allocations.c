@@ -131,6 +131,8 @@ static struct heap_object *add_heap_object(struct allocations *allocations,
     };
     heap->object = objects_add(loadings->objects, object);
     heap->inquiry = inquiry_create();
+    heap->inquiry->may_have_count = heap->object->is_new_array =
+        g_strcmp0(places_get(places, origin->site)->via, "operator new[]") == 0;
     heap->site_usage = site_usage(allocations, origin->site);
     cells_paint(allocations->memory->cells, (struct spot){heap->object, 0}, &heap->first_entry, 1);
     g_ptr_array_set_size(allocations->heaps, (int)heap->object->id + 1);

@@ -180,7 +180,9 @@ static void follow_lead(struct clues *clues, struct lead lead, struct spot spot,
 {
     const struct type *type = lead.type;
     struct clue clue = {CLUE_POINTER, type, spot.offset - lead.distance};
-    if (lead.is_indexed) {
+    if (lead.is_indexed && spot.object->is_new_array && type->members) {
+        clue = (struct clue){CLUE_RESULT, type, 0};
+    } else if (lead.is_indexed) {
         /* The index may have run over the objects, or over an array within one. */
         bool fits = size >= SMALLEST_VECTOR ||
                     type_locate(type, !type->is_flexible, spot.offset, size).scalar;
@@ -245,9 +247,10 @@ static void tell_waiting(struct clues *clues, struct receiver *receiver)
 
 void clues_from_store(struct clues *clues, uint32_t site, struct spot spot)
 {
+    /* The result of operator new[] may be moved past the count of elements. */
     struct origin value = site_of(clues, site)->form.value;
-    if (value.kind != ORIGIN_REGISTER || value.number != RESULT_REGISTER || value.offset ||
-        value.indexed || !clues_can_read(clues, site))
+    if (value.kind != ORIGIN_REGISTER || value.number != RESULT_REGISTER || value.indexed ||
+        (value.offset && value.offset != POINTER_SIZE) || !clues_can_read(clues, site))
         return;
     struct receiver *receiver = receiver_at(clues, block_of(clues, site)->form.address);
     /* A spill comes first where the compiler has no register to spare. */

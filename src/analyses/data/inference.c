@@ -5,6 +5,7 @@
 #define MOST_CLUES 64
 #define MOST_CLUES_OF_TYPE 6
 #define LARGEST_HEADER 64
+#define ARRAY_COUNT_BYTES 8
 #define RESULT_WEIGHT 2
 /* A type is in doubt if more than one part in so many of the clues speaks against it. */
 #define TOLERANCE 8
@@ -180,7 +181,7 @@ static bool is_repeated(const struct inquiry *inquiry, const struct type *type, 
                               ? !type_holds(type, (clue.offset - start) % type->size, clue.type)
                               : clue.type->size > type->size;
     }
-    return is_result && !has_other_data;
+    return inquiry->may_have_count || (is_result && !has_other_data);
 }
 
 struct candidate {
@@ -244,8 +245,8 @@ struct typing inquiry_conclude(struct inquiry *inquiry)
     for (guint i = 0; i < inquiry->clues->len; i++) {
         struct clue clue = clue_at(inquiry, i)->clue;
         /* The pointer was at the first object, or at a later one of an array. */
-        uint64_t starts[] = {clue.offset % clue.type->size, clue.offset};
-        for (int k = 0; k <= (starts[0] != starts[1]); k++) {
+        uint64_t starts[] = {clue.offset % clue.type->size, clue.offset, ARRAY_COUNT_BYTES};
+        for (int k = 0; k < 2 + inquiry->may_have_count; k++) {
             struct candidate candidate = examine(inquiry, clue, starts[k]);
             best = is_better(candidate, best) ? candidate : best;
         }

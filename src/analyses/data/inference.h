@@ -20,7 +20,8 @@ struct inquiry {
     GArray *clues;
     /* Of the blocks that are not empty. Any two sizes differ by a multiple of `size_step`. */
     uint64_t least_size, greatest_size, size_step;
-    bool has_news; /* since the last conclusion */
+    bool may_have_count; /* before the array, as from operator new[] */
+    bool has_news;       /* since the last conclusion */
 };
 
 struct inquiry *inquiry_create(void);

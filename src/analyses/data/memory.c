@@ -404,14 +404,15 @@ static void map(struct memory *memory, const struct change *change, struct span 
 static void change_loading(struct memory *memory, struct module *module, bool is_loaded)
 {
     struct loading *loading = loadings_of(memory->loadings, module);
-    if (!loading)
-        return;
-    struct span span = loading->variables->image;
-    span = (struct span){span.start + module->bias, MIN(span.end + module->bias, ADDRESS_LIMIT)};
-    if (is_loaded)
-        set_range(memory, LAYER_BINARIES, span, (uintptr_t)loading);
-    else
-        clear_range(memory, LAYER_BINARIES, span);
+    for (guint i = 0; loading && i < loading->variables->segments->len; i++) {
+        struct span span = g_array_index(loading->variables->segments, struct span, i);
+        span =
+            (struct span){span.start + module->bias, MIN(span.end + module->bias, ADDRESS_LIMIT)};
+        if (is_loaded)
+            set_range(memory, LAYER_BINARIES, span, (uintptr_t)loading);
+        else
+            clear_range(memory, LAYER_BINARIES, span);
+    }
 }
 
 void memory_change(struct memory *memory, const struct change *change)

@@ -42,6 +42,7 @@ struct object {
     uint64_t address;
     /* Of a heap object: the user did not give its type; it bears the name of a pointer to it. */
     bool is_inferred, is_named;
+    bool is_new_array; /* its blocks come from operator new[] */
 };
 
 /* A byte of an object. */

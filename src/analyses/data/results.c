@@ -24,7 +24,8 @@ struct sum {
 struct results {
     struct frames *frames;
     struct objects *objects;
-    struct tally offsets_visited; /* by site and object: a set of bits, by hash */
+    struct tally offsets_visited; /* by instruction and object: a set of bits, by hash */
+    struct tally phases_taken;    /* by site and sum: the stride that it gave its phase for */
     struct tally pair_ids, sum_ids;
     GArray *sums;
 };
@@ -42,7 +43,8 @@ static struct sum *sum_for(struct results *results, uint32_t place, uint32_t obj
     return &g_array_index(results->sums, struct sum, *id - 1);
 }
 
-static void add_votes(struct sum *sum, const struct row *row, uint64_t lowest)
+static void add_votes(struct results *results, struct sum *sum, const struct row *row,
+                      uint64_t lowest)
 {
     sum->voters += row->count;
     if (row->stride == sum->stride && sum->phases) {
@@ -57,7 +59,16 @@ static void add_votes(struct sum *sum, const struct row *row, uint64_t lowest)
         sum->spacing = llabs(row->stride);
         sum->phases = 0;
     }
-    uint64_t length = MAX(llabs(row->stride), 1);
+    if (!row->stride) {
+        sum->phases = 1;
+        return;
+    }
+    uint64_t *has_phase = tally_at(
+        &results->phases_taken, tally_pair(row_site(row), sum - (struct sum *)results->sums->data));
+    if (*has_phase == (uint64_t)row->stride && sum->phases)
+        return;
+    *has_phase = row->stride;
+    uint64_t length = llabs(row->stride);
     sum->spacing = greatest_common_divisor(distance_between(lowest, sum->anchor), sum->spacing);
     sum->phases |= UINT64_C(1) << lowest % length * PHASES / length;
 }
@@ -74,7 +85,9 @@ static struct profile_value usual_stride(const struct sum *sum)
 
 static uint64_t *offsets_visited(struct results *results, const struct row *row, uint32_t object)
 {
-    return tally_at(&results->offsets_visited, tally_pair(row_site(row), object));
+    const struct code *code = results->frames->code;
+    uint64_t address = code_instruction(code, code_site(code, row_site(row))->instruction)->address;
+    return tally_at(&results->offsets_visited, tally_pair(address, object));
 }
 
 static void note_raw_offset(struct results *results, const struct row *row)
@@ -130,7 +143,7 @@ static void add_row(struct results *results, const struct row *row)
             sum->lowest = MIN(sum->lowest, row->lowest + done);
             sum->highest = MAX(sum->highest, row->highest + done);
             if (is_access)
-                add_votes(sum, row, row->lowest + done);
+                add_votes(results, sum, row, row->lowest + done);
         }
         previous = sum;
         done += share.length;
@@ -147,11 +160,13 @@ void results_save(const struct rows *rows, struct frames *frames, const struct p
 {
     struct results results = {frames, frames->memory->cells->objects,
                               .sums = g_array_new(false, false, sizeof(struct sum))};
-    struct tally *tallies[] = {&results.offsets_visited, &results.pair_ids, &results.sum_ids};
+    struct tally *tallies[] = {&results.offsets_visited, &results.phases_taken, &results.pair_ids,
+                               &results.sum_ids};
     for (size_t i = 0; i < G_N_ELEMENTS(tallies); i++)
         tally_init(tallies[i]);
     for (uint32_t id = 1; id < rows->count; id++)
-        if (rows->all[id].count && rows->all[id].location)
+        if (rows->all[id].count && rows->all[id].location &&
+            !(row_site(&rows->all[id]) & KERNEL_SITE))
             note_raw_offset(&results, &rows->all[id]);
     for (uint32_t id = 1; id < rows->count; id++)
         if (rows->all[id].count)

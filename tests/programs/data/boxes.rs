@@ -1,0 +1,17 @@
+// Rust's allocator, reached through Vec and Box.
+use std::hint::black_box;
+
+struct Point {
+    x: u64,
+    y: u64,
+}
+
+fn main() {
+    let mut points: Vec<Point> = Vec::with_capacity(1000); // @vector
+    for i in 0..1000 {
+        points.push(Point { x: i, y: 2 * i });
+    }
+    let sum: u64 = black_box(&points).iter().map(|point| black_box(point).y).sum();
+    let boxed = black_box(Box::new(Point { x: sum, y: 0 })); // @box
+    black_box(boxed.x);
+}
