@@ -12,7 +12,7 @@ bench_packages=(python3 time g++ bzip2 sqlite3 lua5.4 perl)
 test_packages=(git zstd clang libclang-rt-dev clang-format clang-tidy shellcheck flake8 mypy
     node-typescript libcmocka-dev python3-pytest python3-pytest-xdist dpkg-dev patch file man-db
     qemu-user llvm gfortran libzydis-dev libc6-dbg chromium lcov graphviz lld mold dwz libjemalloc-dev
-    chromium-driver python3-selenium "${bench_packages[@]}")
+    openmpi-bin libopenmpi-dev chromium-driver python3-selenium "${bench_packages[@]}")
 
 command -v rustc >/dev/null || test_packages+=(rustc)
 command -v npm >/dev/null || test_packages+=(npm)

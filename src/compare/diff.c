@@ -143,8 +143,9 @@ void diff_destroy(struct diff *diff)
     g_array_unref(diff->verdicts);
     matcher_destroy(diff->matcher);
     for (int side = 0; side < SIDES; side++) {
-        g_autoptr(Profile) profile = diff->queries[side] ? diff->queries[side]->profile : NULL;
+        struct profile *profile = diff->queries[side] ? diff->queries[side]->profile : NULL;
         query_destroy(diff->queries[side]);
+        profile_close(profile);
     }
     g_free(diff);
 }

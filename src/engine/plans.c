@@ -151,9 +151,11 @@ static unsigned fill_lanes(const struct plans *plans, struct lanes *lanes,
 
 static void plan_accesses(struct plans *plans, struct plan *plan, uint32_t first)
 {
-    const struct address *addresses = &g_array_index(plans->addresses, struct address, first);
     uint32_t left = plan->accesses;
-    for (struct lanes *lanes = &plan->lanes; left;) {
+    if (!left)
+        return;
+    const struct address *addresses = &g_array_index(plans->addresses, struct address, first);
+    for (struct lanes *lanes = &plan->lanes;;) {
         plan->flags |= fill_lanes(plans, lanes, addresses, left);
         addresses += lanes->count;
         left -= lanes->count;

@@ -85,7 +85,7 @@ def test_rows_add_up_to_both_reports_in_every_format(old, new, view):
         report = diff(view, old, new, "--by", by)
         for side, profile in (("old", old), ("new", new)):
             rows = profile.rows(view, "--by", by)
-            keys = [key[6:] for key in report["rows"][0] if key.startswith("delta_")] if rows else []
+            keys = {key[6:] for row in report["rows"] for key in row if key.startswith("delta_")}
             assert keys or view == "copies"
             for key in keys:
                 found = sum(row[f"{side}_{key}"] or 0 for row in report["rows"])
@@ -168,7 +168,8 @@ def test_a_bare_diff_compares_the_last_two_runs(old, new, tmp_path):
     ],
 )
 def test_threshold(old, new, limit, status):
-    result = bandsaw("diff", "flow", old, new, "--focus", "sum", "--threshold", limit, status=status)
+    options = "--focus", "sum", "--threshold", limit
+    result = bandsaw("diff", "flow", old, new, *options, status=status)
     assert ("exceeds the threshold" in result.stderr) == (status == 3)
 
 

@@ -8,7 +8,7 @@ from collections import Counter
 
 import pytest
 
-from harness import BANDSAW, GCC, Profile, bandsaw, build, only, record
+from harness import BANDSAW, GCC, Profile, Toolchain, bandsaw, build, only, record, run
 
 BYTES_PER_PASS = 4000
 
@@ -34,7 +34,7 @@ def merge(output, *inputs, **options):
 
 
 def main_flow(program, profile, *options):
-    rows = profile.rows("flow", "--focus", "sum", *options)
+    rows = profile.rows("flow", "--focus", program.sources[0].name, *options)
     return only(rows, writer_line=program.line("fill"), reader_line=program.line("sum"))["bytes"]
 
 
@@ -64,9 +64,21 @@ def test_every_view_shows_the_sum(runs, tmp_path, view, keys, measure):
 def test_processes_stay_apart(program, runs, tmp_path):
     merged = merge(tmp_path / "all", *runs)
     pids = [process["pid"] for process in merged.summary()["processes"]]
-    assert pids == [run.summary()["processes"][0]["pid"] for run in runs]
+    assert pids == [it.summary()["processes"][0]["pid"] for it in runs]
     assert main_flow(program, merged) == 7 * BYTES_PER_PASS
     assert main_flow(program, merged, "--process", pids[1]) == 2 * BYTES_PER_PASS
+
+
+def test_the_ranks_of_an_mpi_job(tmp_path):
+    program = build("compare/ranks.c", toolchain=Toolchain("mpicc", "mpicxx"))
+    launcher = ["mpirun", "--allow-run-as-root", "--oversubscribe", "-n", 2]
+    local = ["--mca", "btl", "self,vader", "--mca", "mpi_yield_when_idle", 1]
+    command = [BANDSAW, "record", "--analyses=flow", "-o", "run.%q{OMPI_COMM_WORLD_RANK}", program]
+    assert run(*launcher, *local, *command, cwd=tmp_path).stdout == "3000\n"
+    merged = merge(tmp_path / "all", tmp_path / "run.0", tmp_path / "run.1")
+    pids = [process["pid"] for process in merged.summary()["processes"]]
+    assert main_flow(program, merged) == 4000 + 8000
+    assert [main_flow(program, merged, "--process", pids[rank]) for rank in (0, -1)] == [4000, 8000]
 
 
 def test_the_output_may_be_an_input(program, runs, tmp_path):
@@ -85,9 +97,9 @@ def peak_kilobytes(*arguments):
 
 
 def test_a_thousand_profiles_share_their_names_and_take_no_more_memory(program, tmp_path):
-    run = record(program, tmp_path, "--analyses", "flow")
-    few = peak_kilobytes("merge", "-o", tmp_path / "few", *[run] * 100)
-    many = peak_kilobytes("merge", "-o", tmp_path / "many", *[run] * 1000)
+    one = record(program, tmp_path, "--analyses", "flow")
+    few = peak_kilobytes("merge", "-o", tmp_path / "few", *[one] * 100)
+    many = peak_kilobytes("merge", "-o", tmp_path / "many", *[one] * 1000)
     assert many < 1.25 * few
     assert main_flow(program, Profile(tmp_path / "many")) == 1000 * BYTES_PER_PASS
     few, many = (
