@@ -124,12 +124,13 @@ static const char *text_at(const struct grid *grid, const struct grid_column *co
 
 static bool can_shrink(enum grid_kind kind)
 {
-    return kind == GRID_TEXT || kind == GRID_PATH || kind == GRID_NAME;
+    return kind == GRID_TEXT || kind == GRID_PATH || kind == GRID_NAME ||
+           kind == GRID_OPTIONAL_NAME;
 }
 
 static char *fit(const char *text, enum grid_kind kind, int width)
 {
-    if (kind == GRID_NAME)
+    if (kind == GRID_NAME || kind == GRID_OPTIONAL_NAME)
         return text_shorten_name(text, width);
     return kind == GRID_PATH ? text_cut_start(text, width) : text_cut_end(text, width);
 }
@@ -234,7 +235,8 @@ static void drop_optional(const struct grid *grid, int *widths, int room)
 {
     for (unsigned i = grid->columns->len;
          i-- > 0 && total_width(grid, widths, COMFORTABLE_WIDTH) > room;)
-        if (column_at(grid, i)->kind == GRID_OPTIONAL_NUMBER)
+        if (column_at(grid, i)->kind == GRID_OPTIONAL_NUMBER ||
+            column_at(grid, i)->kind == GRID_OPTIONAL_NAME)
             widths[i] = 0;
 }
 

@@ -13,6 +13,7 @@ enum grid_kind {
     GRID_TEXT,            /* loses its end */
     GRID_PATH,            /* loses its start */
     GRID_NAME,            /* of a function or type; see text_shorten_name() */
+    GRID_OPTIONAL_NAME,   /* the same, but dropped like an optional number */
 };
 
 typedef struct grid Grid;

@@ -65,11 +65,16 @@ struct figure format_cell(enum column_type type, union cell cell)
     }
 }
 
-void grid_place_columns(struct grid *grid, const char *title)
+static void add_place_columns(struct grid *grid, const char *title, enum grid_kind names)
 {
     grid_column(grid, GRID_PATH, title);
-    grid_column(grid, GRID_NAME, "Function");
-    grid_column(grid, GRID_NAME, "Via");
+    grid_column(grid, names, "Function");
+    grid_column(grid, names, "Via");
+}
+
+void grid_place_columns(struct grid *grid, const char *title)
+{
+    add_place_columns(grid, title, GRID_NAME);
 }
 
 void grid_place(struct grid *grid, const struct location *location)
@@ -135,12 +140,13 @@ static void add_columns(const struct table *table, struct grid *grid)
         if (i == table->rank)
             grid_column(grid, GRID_NUMBER, "Share");
     }
-    for (size_t i = 0; i < table->column_count; i++) {
+    for (size_t i = 0, described = 0; i < table->column_count; i++) {
         const struct column *column = &table->columns[i];
         if (!is_description(column))
             continue;
+        bool is_subject = described++ == 0;
         if (column->type == COLUMN_PLACE)
-            grid_place_columns(grid, column->label);
+            add_place_columns(grid, column->label, is_subject ? GRID_NAME : GRID_OPTIONAL_NAME);
         else
             grid_column(grid,
                         column->type == COLUMN_TEXT   ? GRID_TEXT
