@@ -24,27 +24,34 @@ enum channel_want {
 };
 
 #define OWN_LINE __attribute__((aligned(128)))
-#define OWN_PAGE __attribute__((aligned(65536)))
+#define LARGEST_PAGE 65536
 
 struct channel {
-    /* The engine writes these. */
-    uint32_t wants;
-    uint32_t instrumenting; /* so does the collector, at the program's request */
-    uint64_t replies;
-    uint64_t hook_count; /* with the hooks, the reply to EVENT_MAP */
-    struct hook hooks[CHANNEL_MAX_HOOKS];
-    OWN_LINE uint64_t consumed; /* words, ever */
+    union {
+        struct {
+            /* The engine writes these. */
+            uint32_t wants;
+            uint32_t instrumenting; /* so does the collector, at the program's request */
+            uint64_t replies;
+            uint64_t hook_count; /* with the hooks, the reply to EVENT_MAP */
+            struct hook hooks[CHANNEL_MAX_HOOKS];
+            OWN_LINE uint64_t consumed; /* words, ever */
 
-    /* The collector writes these. */
-    OWN_LINE uint64_t written;
-    uint64_t staged_at; /* where the staging area's first word belongs in the stream */
+            /* The collector writes these. */
+            OWN_LINE uint64_t written;
+            uint64_t staged_at; /* where the staging area's first word belongs in the stream */
 
-    OWN_LINE uint32_t engine_asleep;
-    uint32_t collector_asleep;
+            OWN_LINE uint32_t engine_asleep;
+            uint32_t collector_asleep;
+        };
+        char header[LARGEST_PAGE]; /* so that the ring can be mapped on its own */
+    };
 
-    OWN_PAGE uint64_t ring[RING_WORDS];
+    uint64_t ring[RING_WORDS];
     uint64_t staging[STAGING_WORDS];
 };
+
+_Static_assert(sizeof(struct channel) % LARGEST_PAGE == 0, "the header has outgrown its page");
 
 #define channel_load(field) __atomic_load_n(&(field), __ATOMIC_SEQ_CST)
 #define channel_store(field, value) __atomic_store_n(&(field), value, __ATOMIC_SEQ_CST)
