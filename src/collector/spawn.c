@@ -11,7 +11,7 @@
 static struct {
     uint8_t before[MAX_BYTES];
     uint8_t after[MAX_BYTES];
-} OWN_PAGE frames;
+} __attribute__((aligned(LARGEST_PAGE))) frames;
 
 static uint8_t *stack;
 static size_t size; /* 0 unless the last fork was such a spawn */
