@@ -11,6 +11,10 @@ from live import Recording
 
 EARLIER = b"an earlier profile"
 
+caps_memory = pytest.mark.skipif(
+    b"libasan" in BANDSAW.read_bytes(), reason="AddressSanitizer cannot run under a cap on memory"
+)
+
 
 @pytest.fixture(scope="module")
 def work():
@@ -90,6 +94,7 @@ def test_killing_bandsaw_leaves_nothing_behind(work, folder):
     assert (folder / "bandsaw.data").read_bytes() == EARLIER
 
 
+@caps_memory
 def test_an_engine_without_memory_says_so(work, folder):
     with Recording(folder, work, "serve", "hoard") as recording:
         assert recording.line() == "ready"
@@ -117,13 +122,12 @@ def test_a_full_disk_is_named(work, tmp_path):
     assert "full" in result.stderr and result.stderr.count("\n") == 1
 
 
+@caps_memory
 @pytest.mark.parametrize("limit", [resource.RLIMIT_FSIZE, resource.RLIMIT_DATA])
 def test_a_limit_too_low_to_start_is_explained(work, folder, limit):
     def restrict():
         resource.setrlimit(limit, (12 << 20, 12 << 20))
 
-    if limit == resource.RLIMIT_DATA and b"libasan" in BANDSAW.read_bytes():
-        pytest.skip("AddressSanitizer cannot start under a cap on memory")
     result = record(work, folder, status=125, preexec_fn=restrict).result
     assert_failed_cleanly(folder, result.stderr, "ulimit")
 
