@@ -142,6 +142,29 @@ class Memory:
         )
 
 
+@dataclass(frozen=True)
+class LiveBlocks:
+    """The same accesses and allocations, with many blocks live and with few."""
+
+    tool: Tool
+    slowdown: float
+
+    def run(self, plan: Plan) -> Result:
+        many, few = (
+            plan.runner.cost(self.tool, workload, plan.scale)
+            for workload in (workloads.many_blocks, workloads.few_blocks)
+        )
+        pair = Pair("many_blocks", many, few)
+        return Result(
+            f"{self.tool.name}, 10 million live blocks",
+            "itself with 10,000",
+            f"{self.slowdown:g}x its time",
+            f"{1 / pair.speedup:.2f}x its time",
+            1 / pair.speedup <= self.slowdown,
+            [pair],
+        )
+
+
 _DEFAULT = tools.record("")
 _SINGLE = {
     "flow": Speed(tools.record("--analyses flow"), [tools.CACHEGRIND], 3),
@@ -159,6 +182,7 @@ ROWS: dict[str, Row] = {
     # Lackey would take hours on the whole inputs.
     "trace": Speed(tools.TRACE, [tools.LACKEY], 50, scale=0.01),
     "never-slower": NeverSlower(list(_SINGLE.values())),
+    "live-blocks": LiveBlocks(_SINGLE["data"].tool, 1.5),
     "start-up": Speed(_DEFAULT, [tools.CACHEGRIND], 1, own_workloads=[workloads.true]),
     "reports": Reading(5),
     "memory-words": Memory("whole words", workloads.words, 2),

@@ -98,5 +98,15 @@ def interleaved(folder: Path, scale: float) -> list[str]:
     return [_compile("footprint.c", folder), "bytes", _times(1000, scale)]
 
 
+def many_blocks(folder: Path, scale: float) -> list[str]:
+    """Allocates, reads and frees 10 million blocks, which are all live at once."""
+    return [_compile("blocks.c", folder), _times(10_000_000, scale), _times(10_000_000, scale)]
+
+
+def few_blocks(folder: Path, scale: float) -> list[str]:
+    """The same, a thousandth at a time."""
+    return [_compile("blocks.c", folder), _times(10_000_000, scale), _times(10_000, scale)]
+
+
 MAIN: list[Workload] = [bzip2, sqlite3, lua, stencil, cc1]
 FURTHER: list[Workload] = [sort, containers]

@@ -4,12 +4,14 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define DEEPEST_NESTING 512
 #define RESULT_REGISTER 0
-/* A result is moved to its variable's register within this many bytes, and a second call with its
- * argument takes more. */
-#define RESULT_WINDOW 10
+/* A result is copied to another register within this many bytes of code. */
+#define RESULT_WINDOW 20
+/* Its variable is said to be there within this many more: too few for a second call's argument. */
+#define VARIABLE_DELAY 9
 #define MOST_UNWIND_ROWS 64
 
 /* A variable whose value, or with `is_address` whose address, is a register plus an offset. */
@@ -279,29 +281,56 @@ void routine_referents(struct variables *variables, const struct routine *routin
     }
 }
 
-/* Whether the variable of holder `index` is in a register at the instruction. Its holders are
- * neighbours. */
-static bool was_live(const struct routine *routine, guint index, uint64_t instruction)
+/* The RESULT_WINDOW bytes of code at an address, or null. */
+static const uint8_t *code_at(struct binary *binary, uint64_t address)
 {
-    const struct holder *holders = &g_array_index(routine->holders, struct holder, 0);
-    for (guint i = index; i-- > 0 && holders[i].die.addr == holders[index].die.addr;)
-        if (holder_is_live(&holders[i], instruction))
-            return true;
-    return false;
+    size_t size;
+    const uint8_t *file = (const uint8_t *)elf_rawfile(binary_elf(binary), &size);
+    GElf_Phdr segment;
+    for (int i = 0; file && gelf_getphdr(binary_elf(binary), i, &segment); i++) {
+        uint64_t offset = address - segment.p_vaddr + segment.p_offset;
+        if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz &&
+            offset < size && size - offset >= RESULT_WINDOW)
+            return file + offset;
+    }
+    return NULL;
+}
+
+/* Finds the first `mov %rax,REGISTER` or `mov REGISTER, x0` in the window after a call. Returns how
+ * far on it ends, or 0. */
+static unsigned find_result_copy(struct binary *binary, uint64_t address, unsigned *register_ret)
+{
+    static const uint8_t dwarf_numbers[8] = {0, 2, 1, 3, 7, 6, 4, 5};
+    const uint8_t *code = code_at(binary, address);
+    bool is_x86 = binary_machine(binary) == EM_X86_64;
+    for (unsigned i = 0; code && i + 4 <= RESULT_WINDOW; i += is_x86 ? 1 : 4) {
+        uint32_t word;
+        memcpy(&word, code + i, sizeof word);
+        if (is_x86 && (word & 0xf8fffe) == 0xc08948) {
+            *register_ret = word & 1 ? 8 + (word >> 16 & 7) : dwarf_numbers[word >> 16 & 7];
+            return i + 3;
+        }
+        if (!is_x86 && (word & ~31U) == 0xaa0003e0) {
+            *register_ret = word & 31;
+            return i + 4;
+        }
+        if (is_x86 ? code[i] == 0xe8 : (word >> 26) == 0x25) /* another call */
+            break;
+    }
+    return 0;
 }
 
 void routine_result_referents(struct variables *variables, const struct routine *routine,
                               uint64_t address, GArray *referents)
 {
-    guint known = referents->len;
-    for (int any_register = 0; any_register < 2 && referents->len == known; any_register++) {
-        for (guint i = 0; i < routine->holders->len; i++) {
-            struct holder *holder = &g_array_index(routine->holders, struct holder, i);
-            if (holder->code.start - address <= RESULT_WINDOW && !holder->offset &&
-                (any_register ? !was_live(routine, i, address - 1)
-                              : holder->base == RESULT_REGISTER))
-                add_referent(variables, holder, referents);
-        }
+    unsigned copy = RESULT_REGISTER;
+    uint64_t copied = address + find_result_copy(variables->binary, address, &copy);
+    for (guint i = 0; i < routine->holders->len; i++) {
+        struct holder *holder = &g_array_index(routine->holders, struct holder, i);
+        uint64_t from = holder->base == RESULT_REGISTER ? address : copied;
+        if ((holder->base == RESULT_REGISTER || holder->base == copy) && !holder->offset &&
+            (holder_is_live(holder, from) || holder->code.start - from <= VARIABLE_DELAY))
+            add_referent(variables, holder, referents);
     }
 }
 

@@ -142,9 +142,10 @@ static enum testimony testify(struct clue clue, struct typing typing)
         return NEUTRAL;
     if (clue.type == type && offset == 0)
         return FOR;
-    /* Any struct may be copied, hashed or cleared as an array of scalars. */
-    if (type_is_byte(clue.type) || clue.kind == CLUE_INDEXED ||
-        (has_members(type) && !has_members(clue.type)) || type_holds(type, offset, clue.type))
+    /* Anything may be copied or hashed as bytes, and structs and bytes as words too. */
+    if (type_is_byte(clue.type) || (type_is_byte(type) && !has_members(clue.type)) ||
+        clue.kind == CLUE_INDEXED || (has_members(type) && !has_members(clue.type)) ||
+        type_holds(type, offset, clue.type))
         return NEUTRAL;
     if (!has_members(type))
         return AGAINST;
@@ -188,6 +189,7 @@ struct candidate {
     struct typing typing;
     bool fills_blocks;
     uint64_t support;
+    bool is_confirmed; /* the blocks were both received and used as this type */
 };
 
 /* The support is 0 if the type does not fit or is in doubt. */
@@ -207,9 +209,14 @@ static struct candidate examine(const struct inquiry *inquiry, struct clue propo
         return candidate;
 
     uint64_t weights[RIVAL + 1] = {0};
-    for (guint i = 0; i < inquiry->clues->len; i++)
-        weights[testify(clue_at(inquiry, i)->clue, candidate.typing)] +=
-            clue_at(inquiry, i)->weight;
+    bool is_received = false, is_used = false;
+    for (guint i = 0; i < inquiry->clues->len; i++) {
+        const struct weighed_clue *known = clue_at(inquiry, i);
+        enum testimony testimony = testify(known->clue, candidate.typing);
+        weights[testimony] += known->weight;
+        *(known->clue.kind == CLUE_RESULT ? &is_received : &is_used) |= testimony == FOR;
+    }
+    candidate.is_confirmed = is_received && is_used;
     /* One stray clue comes from code that the optimiser shared between two types. */
     uint64_t against = weights[AGAINST] + weights[RIVAL];
     if (weights[RIVAL] <= 1 && against * TOLERANCE <= weights[FOR] + against)
@@ -217,18 +224,15 @@ static struct candidate examine(const struct inquiry *inquiry, struct clue propo
     return candidate;
 }
 
-static int generality(const struct type *type)
-{
-    return type_is_byte(type) ? 2 : !has_members(type);
-}
-
 static bool is_better(struct candidate a, struct candidate b)
 {
     const struct type *first = a.typing.type, *second = b.typing.type;
     if (!a.support || !b.support)
         return a.support;
-    if (generality(first) != generality(second))
-        return generality(first) < generality(second);
+    if (has_members(first) != has_members(second))
+        return has_members(first);
+    if (!has_members(first) && a.is_confirmed != b.is_confirmed)
+        return a.is_confirmed;
     if (a.fills_blocks != b.fills_blocks)
         return a.fills_blocks;
     if (first->size != second->size)
