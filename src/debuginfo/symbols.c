@@ -91,10 +91,11 @@ static void collect(const char *name, const GElf_Sym *entry, void *context)
         collection->object = *name ? ++collection->object_count : 0;
     if (symbol.binding == STB_LOCAL && GELF_ST_VISIBILITY(entry->st_other) == STV_DEFAULT)
         symbol.object = collection->object;
-    /* Hand-written assembly often gives its functions no type. Its local labels are no functions.
-     */
-    bool is_function = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC ||
-                       (symbol.type == STT_NOTYPE && symbol.binding != STB_LOCAL);
+    /* Hand-written assembly often gives its functions no type. Its local labels are no functions,
+     * except the loader's entry. */
+    bool is_function =
+        symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC ||
+        (symbol.type == STT_NOTYPE && (symbol.binding != STB_LOCAL || g_str_equal(name, "_start")));
     if (is_function && binary_has_code_at(collection->binary, symbol.span.start))
         g_array_append_val(collection->all, symbol);
 }

@@ -124,10 +124,7 @@ static char *describe_data(const struct annotated_line *line)
 {
     if (!line->object)
         return g_strdup("");
-    const char *field = line->field->name;
-    /* A heap block is named by where it was allocated, which reads badly with a dot after it. */
-    const char *joint = g_strcmp0(line->object->kind, "heap") == 0 ? " ." : ".";
-    return g_strconcat(object_label(line->object), field ? joint : NULL, field, NULL);
+    return g_strdup(member_label(line->object, line->field->name));
 }
 
 static void flush_asides(const struct listing *listing, GString *row)

@@ -26,6 +26,8 @@ static const struct column columns[] = {
     [DATA_WRITES] = {"writes", "Writes", COLUMN_COUNT, .role = ROLE_MEASURE},
     [DATA_BYTES_READ] = {"bytes_read", NULL, COLUMN_BYTES, .role = ROLE_MEASURE},
     [DATA_BYTES_WRITTEN] = {"bytes_written", NULL, COLUMN_BYTES, .role = ROLE_MEASURE},
+    [DATA_SPANNING_READS] = {"spanning_reads", NULL, COLUMN_COUNT, .role = ROLE_MEASURE},
+    [DATA_SPANNING_WRITES] = {"spanning_writes", NULL, COLUMN_COUNT, .role = ROLE_MEASURE},
     [DATA_BLOCKS] = {"blocks", NULL, COLUMN_COUNT, .role = ROLE_MEASURE},
     [DATA_BYTES_ALLOCATED] = {"bytes_allocated", NULL, COLUMN_BYTES, .role = ROLE_MEASURE},
     [DATA_PEAK_BYTES] = {"peak_bytes", NULL, COLUMN_BYTES, .role = ROLE_MAXIMUM},
@@ -41,7 +43,7 @@ enum {
     SCAN_OBJECT,
     SCAN_FIELD,
     SCAN_FIRST_COUNT,                     /* in the order of the table's columns */
-    SCAN_ADDRESSES = SCAN_FIRST_COUNT + 4 /* likewise */
+    SCAN_ADDRESSES = SCAN_FIRST_COUNT + 6 /* likewise */
 };
 
 /* How much of the selected bytes has less than a variable or a type to its name. */
@@ -133,10 +135,12 @@ static void add_accesses(struct gathering *gathering)
 {
     struct query *query = gathering->report->query;
     g_autofree char *select = g_strdup_printf(
-        "SELECT part, place, object, field, reads, writes, bytes_read, bytes_written%s "
+        "SELECT part, place, object, field, reads, writes, bytes_read, bytes_written%s%s "
         "FROM data_accesses",
+        gathering->by_member ? ", spanning_reads, spanning_writes" : "",
         gathering->by_line ? ", address_min, address_max, stride, physical_min, physical_max" : "");
     g_autoptr(Scan) scan = profile_scan(query->profile, select);
+    int last_count = gathering->by_member ? DATA_SPANNING_WRITES : DATA_BYTES_WRITTEN;
     bool filters = query->selection->focus || query->selection->ignore;
     while (query_next(query, scan)) {
         const struct description *object =
@@ -149,7 +153,7 @@ static void add_accesses(struct gathering *gathering)
             continue;
         union cell row[DATA_COLUMN_COUNT];
         memcpy(row, object->cells, sizeof row);
-        for (int column = DATA_READS; column <= DATA_BYTES_WRITTEN; column++)
+        for (int column = DATA_READS; column <= last_count; column++)
             row[column].number = scan_count(scan, SCAN_FIRST_COUNT + column - DATA_READS);
         row[DATA_BYTES].number =
             add_counts(row[DATA_BYTES_READ].number, row[DATA_BYTES_WRITTEN].number);
@@ -225,6 +229,8 @@ static void choose_columns(const struct gathering *gathering)
         omit_columns(table, DATA_BLOCKS, DATA_PEAK_BYTES);
     else
         omit_columns(table, DATA_MEMBER, DATA_SIZE);
+    if (!gathering->by_member)
+        omit_columns(table, DATA_SPANNING_READS, DATA_SPANNING_WRITES);
     if (!gathering->by_stack)
         table_omit(table, DATA_CALL_STACK);
     if (gathering->by_type) {

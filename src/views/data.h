@@ -29,6 +29,8 @@ enum data_column {
     DATA_WRITES,
     DATA_BYTES_READ,
     DATA_BYTES_WRITTEN,
+    DATA_SPANNING_READS, /* by field and by line: that began in an earlier member */
+    DATA_SPANNING_WRITES,
 
     /* Of the heap, by object, stack and type. */
     DATA_BLOCKS,
@@ -43,5 +45,11 @@ enum data_column {
     DATA_PHYSICAL_MAX,
     DATA_COLUMN_COUNT
 };
+
+/* Of a row: DATA_READS or DATA_WRITES, with those that began in an earlier member. */
+static inline int64_t data_touches(const union cell *row, enum data_column column)
+{
+    return add_counts(row[column].number, row[column + DATA_SPANNING_READS - DATA_READS].number);
+}
 
 void data_print(const struct report *report, struct page *page);

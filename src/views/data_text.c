@@ -16,7 +16,7 @@
 struct listing {
     const struct report *report;
     struct grid *grid;
-    bool shows_inferred;
+    bool shows_inferred, shows_spanning;
 };
 
 static void add_counts_cells(struct listing *listing, const union cell *row, enum style style)
@@ -26,19 +26,18 @@ static void add_counts_cells(struct listing *listing, const union cell *row, enu
               format_bytes(bytes).text);
     grid_cell(listing->grid, STYLE_FAINT, "%s",
               format_share(bytes, report_total(listing->report, "bytes_accessed")).text);
-    for (int column = DATA_READS; column <= DATA_WRITES; column++)
-        grid_cell(listing->grid, style, "%s", format_brief_count(row[column].number).text);
+    for (int column = DATA_READS; column <= DATA_WRITES; column++) {
+        listing->shows_spanning |= data_touches(row, column) != row[column].number;
+        grid_cell(listing->grid, style, "%s", format_brief_count(data_touches(row, column)).text);
+    }
 }
 
-/* "a[].pos.y", "heap@list.c:12 .next" or "buffer +16". */
+/* "a[].pos.y", or "buffer +16" for a raw offset. */
 static void add_data_cell(struct listing *listing, const union cell *row)
 {
     const struct profile_object *object = row[DATA_OBJECT].pointer;
-    g_autoptr(GString) text = g_string_new(object_label(object));
-    if (row[DATA_FIELD].text)
-        g_string_append_printf(text, "%s%s", g_strcmp0(object->kind, "heap") == 0 ? " ." : ".",
-                               row[DATA_FIELD].text);
-    else if (!object->type->id && row[DATA_OFFSET].number != NO_NUMBER)
+    g_autoptr(GString) text = g_string_new(member_label(object, row[DATA_FIELD].text));
+    if (!object->type->id && row[DATA_OFFSET].number != NO_NUMBER)
         g_string_append_printf(text, " +%" PRId64, row[DATA_OFFSET].number);
     bool is_path = text->str[0] == '/';
     grid_cell(listing->grid, STYLE_DATA, "%s", is_path ? path_base_name(text->str) : text->str);
@@ -55,22 +54,30 @@ static void add_type_cell(struct listing *listing, const union cell *row)
                                                            : "");
 }
 
-static void add_where_cell(struct listing *listing, const struct location *location)
+/* Two cells: the line or else the function, and what it called. */
+static void add_place_cells(struct listing *listing, const struct location *location)
 {
     bool has_line = location->line != NO_NUMBER;
     g_autofree char *where = has_line ? location_where(location) : location_name(location);
     g_autofree char *brief = has_line ? g_strdup(where) : name_without_parameters(where);
-    grid_cell(listing->grid, has_line ? STYLE_PLACE : STYLE_NAME, "%s%s%s", brief,
-              location->via ? " via " : "", location->via ?: "");
+    grid_cell(listing->grid, has_line ? STYLE_PLACE : STYLE_NAME, "%s", brief);
+    grid_cell(listing->grid, STYLE_PLAIN, "%s", location->via ?: "");
 }
 
-static void add_origin_cell(struct listing *listing, const union cell *row)
+static void add_place_columns(struct grid *grid, const char *title)
 {
-    if (row[DATA_SITE].location)
-        add_where_cell(listing, row[DATA_SITE].location);
-    else
-        grid_cell(listing->grid, STYLE_PLACE, "%s",
-                  path_base_name(row[DATA_DEFINED_IN].text ?: ""));
+    grid_column(grid, GRID_PATH, title);
+    grid_column(grid, GRID_OPTIONAL_NAME, "Via");
+}
+
+static void add_origin_cells(struct listing *listing, const union cell *row)
+{
+    if (row[DATA_SITE].location) {
+        add_place_cells(listing, row[DATA_SITE].location);
+        return;
+    }
+    grid_cell(listing->grid, STYLE_PLACE, "%s", path_base_name(row[DATA_DEFINED_IN].text ?: ""));
+    grid_blank(listing->grid);
 }
 
 static void add_range_cell(struct listing *listing, int64_t lowest, int64_t highest)
@@ -109,7 +116,7 @@ static void add_row(struct listing *listing, const union cell *row)
                   format_cell(COLUMN_COUNT, row[DATA_BLOCKS]).text);
         add_type_cell(listing, row);
     } else if (report_is_by(report, "line")) {
-        add_where_cell(listing, row[DATA_PLACE].location);
+        add_place_cells(listing, row[DATA_PLACE].location);
         add_data_cell(listing, row);
         grid_cell(listing->grid, STYLE_PLAIN, "%s",
                   format_cell(COLUMN_INTEGER, row[DATA_STRIDE]).text);
@@ -120,7 +127,7 @@ static void add_row(struct listing *listing, const union cell *row)
         grid_cell(listing->grid, STYLE_PLAIN, "%s", row[DATA_KIND].text ?: "");
         add_data_cell(listing, row);
         add_type_cell(listing, row);
-        add_origin_cell(listing, row);
+        add_origin_cells(listing, row);
         add_callers(listing, row[DATA_CALL_STACK].text, 5);
     }
 }
@@ -137,7 +144,7 @@ static void add_columns(const struct listing *listing)
         grid_column(grid, GRID_OPTIONAL_NUMBER, "Heap blocks");
         grid_column(grid, GRID_NAME, "Type");
     } else if (report_is_by(listing->report, "line")) {
-        grid_column(grid, GRID_TEXT, "Line");
+        add_place_columns(grid, "Line");
         grid_column(grid, GRID_NAME, "Data");
         grid_column(grid, GRID_NUMBER, "Stride");
         grid_column(grid, GRID_WORD, "Addresses");
@@ -146,19 +153,21 @@ static void add_columns(const struct listing *listing)
         grid_column(grid, GRID_WORD, "Kind");
         grid_column(grid, GRID_NAME, "Data");
         grid_column(grid, GRID_NAME, "Type");
-        grid_column(grid, GRID_TEXT, "From");
+        add_place_columns(grid, "From");
     }
 }
 
-static void add_sums(struct listing *listing, size_t first, enum style style)
+static void add_to_sums(union cell *sums, const union cell *row)
 {
-    const struct table *table = listing->report->table;
-    union cell sums[DATA_COLUMN_COUNT] = {0};
-    for (size_t i = first; i < table->row_count; i++)
-        for (int column = DATA_BYTES; column <= DATA_WRITES; column++)
-            sums[column].number =
-                add_counts(sums[column].number, table_row(table, i)[column].number);
-    add_counts_cells(listing, sums, style);
+    for (int column = DATA_BYTES; column <= DATA_WRITES; column++)
+        sums[column].number = add_counts(sums[column].number, row[column].number);
+}
+
+/* What is in a frame but in no variable would top most lists, and says little. */
+static bool is_folded(const struct report *report, const union cell *row)
+{
+    return !report->query->selection->locals && row[DATA_NAME].text &&
+           row[DATA_NAME].text[0] == '[' && g_strcmp0(row[DATA_KIND].text, "stack") == 0;
 }
 
 static void print_accesses(struct listing *listing, struct page *page)
@@ -166,15 +175,29 @@ static void print_accesses(struct listing *listing, struct page *page)
     const struct table *table = listing->report->table;
     g_autoptr(Grid) grid = listing->grid = grid_create();
     add_columns(listing);
-    size_t limit = report_row_limit(listing->report, table->row_count);
-    for (size_t i = 0; i < limit; i++)
-        add_row(listing, table_row(table, i));
-    if (limit < table->row_count) {
-        int64_t others = (int64_t)(table->row_count - limit);
-        add_sums(listing, limit, STYLE_FAINT);
-        grid_span(grid, STYLE_FAINT, "in %s more row%s", format_count(others).text, plural(others));
+    union cell others[DATA_COLUMN_COUNT] = {0}, folded[DATA_COLUMN_COUNT] = {0},
+               all[DATA_COLUMN_COUNT] = {0};
+    int64_t shown = 0, limit = (int64_t)report_row_limit(listing->report, table->row_count);
+    for (size_t i = 0; i < table->row_count; i++) {
+        const union cell *row = table_row(table, i);
+        add_to_sums(all, row);
+        if (is_folded(listing->report, row))
+            add_to_sums(folded, row);
+        else if (shown++ < limit)
+            add_row(listing, row);
+        else
+            add_to_sums(others, row);
     }
-    add_sums(listing, 0, STYLE_STRONG);
+    if (shown > limit) {
+        add_counts_cells(listing, others, STYLE_FAINT);
+        grid_span(grid, STYLE_FAINT, "in %s more row%s", format_count(shown - limit).text,
+                  plural(shown - limit));
+    }
+    if (folded[DATA_BYTES].number) {
+        add_counts_cells(listing, folded, STYLE_FAINT);
+        grid_span(grid, STYLE_FAINT, "in the rest of frames (--locals shows them)");
+    }
+    add_counts_cells(listing, all, STYLE_STRONG);
     grid_span(grid, STYLE_STRONG, "in all");
     grid_print(grid, page);
 }
@@ -207,7 +230,7 @@ static void print_heap_sites(struct listing *listing, struct page *page)
     grid_column(grid, GRID_NUMBER, "Peak");
     grid_column(grid, GRID_NAME, "Data");
     grid_column(grid, GRID_NAME, "Type");
-    grid_column(grid, GRID_TEXT, "From");
+    add_place_columns(grid, "From");
     size_t limit = report_row_limit(report, sites->len);
     for (size_t i = 0; i < (report->query->selection->top ? limit : MIN(limit, HEAP_SITES_SHOWN));
          i++) {
@@ -217,7 +240,7 @@ static void print_heap_sites(struct listing *listing, struct page *page)
         grid_cell(grid, STYLE_PLAIN, "%s", format_bytes(row[DATA_PEAK_BYTES].number).text);
         add_data_cell(listing, row);
         add_type_cell(listing, row);
-        add_origin_cell(listing, row);
+        add_origin_cells(listing, row);
         add_callers(listing, row[DATA_CALL_STACK].text, 3);
     }
     grid_print(grid, page);
@@ -237,8 +260,12 @@ void data_print(const struct report *report, struct page *page)
         layouts_print(g_array_index(report->sections, struct section, 0).table,
                       report->query->selection->focus ? FOCUSED_LAYOUTS_SHOWN : LAYOUTS_SHOWN,
                       page);
-    if (listing.shows_inferred) {
+    if (listing.shows_inferred || listing.shows_spanning)
         page_gap(page);
+    if (listing.shows_spanning)
+        page_paragraph(page, STYLE_FAINT,
+                       "An access that spans members counts for each of them, and once in all.");
+    if (listing.shows_inferred) {
         page_paragraph(page, STYLE_FAINT,
                        INFERRED_MARK " marks a type that is inferred from the pointers to the "
                                      "blocks. To give another, record with --heap-type.");

@@ -22,7 +22,7 @@ enum {
     LAYOUT_CACHE_LINE,
     LAYOUT_PADDING,
     LAYOUT_USED,
-    LAYOUT_READS, /* these four as in the data view */
+    LAYOUT_READS, /* these four in the order of the data view; with spanning accesses */
     LAYOUT_WRITES,
     LAYOUT_BYTES_READ,
     LAYOUT_BYTES_WRITTEN,
@@ -140,7 +140,8 @@ struct table *layouts_create(const struct report *report)
         const struct profile_field *field = row[DATA_MEMBER].pointer;
         int64_t *counts = members[field - profile->fields].counts;
         for (int k = 0; k < COUNTS; k++)
-            counts[k] = add_counts(counts[k], row[DATA_READS + k].number);
+            counts[k] = add_counts(counts[k], k < 2 ? data_touches(row, DATA_READS + k)
+                                                    : row[DATA_READS + k].number);
         struct struct_counts *owner = &structs[field->type - profile->types];
         owner->bytes = add_counts(owner->bytes, field->name ? row[DATA_BYTES].number : 0);
     }

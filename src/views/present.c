@@ -110,6 +110,16 @@ const char *object_label(const struct profile_object *object)
     return g_intern_string(label);
 }
 
+const char *member_label(const struct profile_object *object, const char *member)
+{
+    if (!object->name || !member)
+        return object_label(object);
+    /* A block that is named by where it was allocated reads badly with a dot after it. */
+    const char *joint = g_str_has_prefix(object->name, "heap@") ? " ." : ".";
+    g_autofree char *label = g_strconcat(object_label(object), joint, member, NULL);
+    return g_intern_string(label);
+}
+
 /* The amounts of a table as text shows them: each labelled one, with a share after the rank. */
 struct amounts {
     const struct table *table;

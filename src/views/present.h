@@ -37,3 +37,5 @@ const char *location_source(struct profile *profile, const struct location *loca
 
 /* "a[]" for an array, else the object's name; null for the unknown row. Interned. */
 const char *object_label(const struct profile_object *object);
+/* "a[].pos.y", or that label if the member is null. Interned. */
+const char *member_label(const struct profile_object *object, const char *member);

@@ -100,6 +100,7 @@ def test_kinds_of_member_and_reuse(compiler, tmp_path):
         "left": (COUNT, 4 * COUNT),
         "right": (0, 4 * COUNT),
     }
+    assert only(both, field="right")["spanning_writes"] == COUNT
     for marker, stride in {"down": 200, "back": -4, "scattered": None}.items():
         assert only(rows, line=program.line(marker), name="grid")["stride"] == stride, marker
 
@@ -150,7 +151,7 @@ def test_every_report_adds_up_and_says_what_is_unattributed(members, by):
 def test_flows_and_annotate_name_the_data(members):
     assert total(members.rows("flow", "--by", "data"), "bytes", name="grid") == 4 * (2500 + COUNT)
     assert "through grid[]" in members.text("flow", "--focus", "strides")
-    assert "big .table" in bandsaw("annotate", "-i", members, "big_struct").stdout
+    assert "big.table" in bandsaw("annotate", "-i", members, "big_struct").stdout
 
 
 def test_the_picture_is_bounded_and_near_the_counts(members):
@@ -188,3 +189,16 @@ def test_without_debug_information(tmp_path):
     tagged = {(row["offset"], row["size"]): row["writes"] for row in select(rows, name="tagged")}
     assert tagged == {(8, 2): COUNT, (8, 8): COUNT}
     assert only(rows, name="grid")["writes"] == 2500
+
+
+def test_variables_of_libraries(tmp_path):
+    early, late = (
+        build("data/library.c", flags=["-shared", "-fPIC", f"-DNAME={name}"], name=f"lib{name}.so")
+        for name in ("early", "late")
+    )
+    program = build("data/loader.c", flags=[early, "-pthread"])
+    profile = record(program, tmp_path, "--analyses", "data", arguments=[late])
+    rows = select(profile.rows("data", "--by", "line"), file="library.c", via=None)
+    for name in ("early", "late"):
+        assert counts(rows, kind="global", name=f"{name}_shared") == {"second": (0, 3)}
+        assert counts(rows, kind="tls", name=f"{name}_own") == {"first": (0, 3)}

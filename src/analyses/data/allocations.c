@@ -207,6 +207,9 @@ void allocations_follow(struct allocations *allocations, const struct mark *mark
         allocations->resized_object = memory_remove_block(allocations->memory, block);
         allocations->is_resizing = true;
     } else if (mark->kind == MARK_ALLOCATE) {
+        if (!allocations->is_resizing && !block.is_declared &&
+            memory_add_thread_block(allocations->memory, block, actor_place(mark->actor)))
+            return;
         struct heap_object *heap = heap_of(allocations, allocations->resized_object);
         if (!heap)
             heap = find_heap_object(allocations, mark->actor, block.is_declared ? last_site : 0);
@@ -214,7 +217,8 @@ void allocations_follow(struct allocations *allocations, const struct mark *mark
         allocations->is_declared = allocations->is_resizing = false;
         allocations->resized_object = 0;
     } else if (!allocations->is_resizing) {
-        memory_remove_block(allocations->memory, block);
+        if (!memory_remove_thread_block(allocations->memory, block))
+            memory_remove_block(allocations->memory, block);
         allocations->is_declared = false;
     }
 }

@@ -195,20 +195,6 @@ static void follow_lead(struct clues *clues, struct lead lead, struct spot spot,
         clues->found(clues->context, spot.object, clue);
 }
 
-void clues_from_access(struct clues *clues, uint32_t site, struct spot spot, struct spot source)
-{
-    const struct access_form *form = &site_of(clues, site)->form;
-    const GArray *leads = leads_of(clues, site);
-    for (guint i = 0; i < leads->len; i++)
-        follow_lead(clues, g_array_index(leads, struct lead, i), spot, form->size);
-    struct referent loaded = leads->len ? (struct referent){0} : pointer_at(clues, source);
-    if (loaded.type)
-        follow_lead(clues, lead_from(loaded, form->pointer.offset, form->pointer.indexed), spot,
-                    form->size);
-}
-
-/* ---- Results ---- */
-
 static void take_result(struct clues *clues, struct object *object, struct referent pointer)
 {
     if (!pointer.type)
@@ -219,6 +205,28 @@ static void take_result(struct clues *clues, struct object *object, struct refer
     }
     clues->found(clues->context, object, (struct clue){CLUE_RESULT, pointer.type, 0});
 }
+
+void clues_from_access(struct clues *clues, uint32_t site, struct spot spot, struct spot source)
+{
+    const struct access_form *form = &site_of(clues, site)->form;
+    bool uses_result = form->pointer.kind == ORIGIN_REGISTER &&
+                       form->pointer.number == RESULT_REGISTER &&
+                       g_hash_table_contains(clues->receivers,
+                                             GSIZE_TO_POINTER(block_of(clues, site)->form.address));
+    const GArray *leads = leads_of(clues, site);
+    for (guint i = 0; i < leads->len; i++) {
+        struct lead lead = g_array_index(leads, struct lead, i);
+        follow_lead(clues, lead, spot, form->size);
+        if (uses_result && !spot.object->is_named && (uint64_t)lead.distance == spot.offset)
+            take_result(clues, spot.object, (struct referent){lead.type, 0, lead.holder});
+    }
+    struct referent loaded = leads->len ? (struct referent){0} : pointer_at(clues, source);
+    if (loaded.type)
+        follow_lead(clues, lead_from(loaded, form->pointer.offset, form->pointer.indexed), spot,
+                    form->size);
+}
+
+/* ---- Results ---- */
 
 static struct receiver *receiver_at(struct clues *clues, uint64_t address)
 {

@@ -16,6 +16,7 @@ void memory_init(struct memory *memory, struct loadings *loadings, struct cells 
         .loadings = loadings,
         .cells = cells,
         .memos = memos,
+        .thread_block_via = g_intern_static_string("__tls_get_addr"),
         .threads = g_array_new(false, true, sizeof(struct thread_memory)),
     };
     data_shadow_init(&memory->shadow);
@@ -328,6 +329,35 @@ static void mark_thread_data(struct memory *memory, uint64_t pointer, bool is_li
             mark_thread_block(memory, pointer + loading->thread_offset,
                               loading->variables->thread_size, loading, is_live);
     }
+}
+
+bool memory_add_thread_block(struct memory *memory, struct heap_block block, uint32_t place_id)
+{
+    const struct place *place = places_get(memory->loadings->process->places, place_id);
+    if (place->via != memory->thread_block_via)
+        return false;
+    const struct loading *loading = loadings_of(memory->loadings, place->module);
+    if (!loading || loading->has_thread_offset)
+        return false;
+    uint64_t size = loading->variables->thread_size,
+             alignment = loading->variables->thread_alignment;
+    if (!size || (block.size != size && block.size != size + alignment))
+        return false;
+    mark_thread_block(memory, round_up(block.address, alignment), size, loading, true);
+    memory->has_late_thread_blocks = true;
+    return true;
+}
+
+bool memory_remove_thread_block(struct memory *memory, struct heap_block block)
+{
+    const struct range *range = memory->has_late_thread_blocks
+                                    ? ranges_from(memory->layers[LAYER_THREAD_DATA], block.address)
+                                    : NULL;
+    if (!range || !range->value || ((struct loading *)range->value)->has_thread_offset ||
+        range->start >= block.address + block.size)
+        return false;
+    clear_range(memory, LAYER_THREAD_DATA, (struct span){range->start, range->end});
+    return true;
 }
 
 static void set_stack(struct memory *memory, uint32_t number, struct span stack)

@@ -34,7 +34,8 @@ struct memory {
     struct ranges *layers[LAYER_COUNT];
     GArray *threads; /* struct thread_memory by number */
     bool has_thread_layout;
-    bool has_declared_blocks;
+    bool has_declared_blocks, has_late_thread_blocks;
+    const char *thread_block_via; /* interned */
     /* Hears of each block that ends. */
     void (*released)(void *context, uint32_t object, uint64_t size);
     void *context;
@@ -72,6 +73,11 @@ void memory_add_block(struct memory *memory, struct heap_block block, uint32_t o
                       uint32_t first_entry);
 /* Also ends the blocks within it. Returns its object, or 0 if it is empty or unknown. */
 uint32_t memory_remove_block(struct memory *memory, struct heap_block block);
+
+/* The C library allocates the thread-local blocks of a library that is loaded late. Each returns
+ * false if the block is no such block. */
+bool memory_add_thread_block(struct memory *memory, struct heap_block block, uint32_t place);
+bool memory_remove_thread_block(struct memory *memory, struct heap_block block);
 
 /* The innermost block that holds the address, of those that are not small; or null. */
 const struct range *memory_large_block_at(const struct memory *memory, uint64_t address);

@@ -12,7 +12,7 @@
 
 struct sum {
     uint32_t place, object, field;
-    uint64_t accesses[2], bytes[2]; /* read and written */
+    uint64_t accesses[2], spanning[2], bytes[2]; /* read and written */
     uint64_t lowest, highest;
     int64_t stride;
     uint64_t votes, voters;
@@ -43,6 +43,11 @@ static struct sum *sum_for(struct results *results, uint32_t place, uint32_t obj
     return &g_array_index(results->sums, struct sum, *id - 1);
 }
 
+static ptrdiff_t sum_index(const struct results *results, const struct sum *sum)
+{
+    return sum - (const struct sum *)results->sums->data;
+}
+
 static void add_votes(struct results *results, struct sum *sum, const struct row *row,
                       uint64_t lowest)
 {
@@ -63,8 +68,8 @@ static void add_votes(struct results *results, struct sum *sum, const struct row
         sum->phases = 1;
         return;
     }
-    uint64_t *has_phase = tally_at(
-        &results->phases_taken, tally_pair(row_site(row), sum - (struct sum *)results->sums->data));
+    uint64_t *has_phase =
+        tally_at(&results->phases_taken, tally_pair(row_site(row), sum_index(results, sum)));
     if (*has_phase == (uint64_t)row->stride && sum->phases)
         return;
     *has_phase = row->stride;
@@ -127,7 +132,7 @@ static void add_row(struct results *results, const struct row *row)
     }
     struct spot first = cells_spot(results->frames->memory->cells, row->found);
     uint64_t done = 0, size = shape_size(shape);
-    const struct sum *previous = NULL;
+    ptrdiff_t previous = -1;
     do {
         struct extent extent = find_rest(results, row, first, done);
         uint32_t object = extent.spot.object->id;
@@ -137,15 +142,16 @@ static void add_row(struct results *results, const struct row *row)
                                                results, row, object)) > MOST_RAW_OFFSETS))
             share.field = 0;
         struct sum *sum = sum_for(results, actor_place(row_actor(row)), object, share.field);
-        sum->accesses[shape_is_write(shape)] += is_access && !done ? row->count : 0;
         sum->bytes[shape_is_write(shape)] += row->count * MIN(share.length, size);
-        if (sum != previous) {
+        if (sum_index(results, sum) != previous) {
             sum->lowest = MIN(sum->lowest, row->lowest + done);
             sum->highest = MAX(sum->highest, row->highest + done);
-            if (is_access)
+            if (is_access) {
+                (done ? sum->spanning : sum->accesses)[shape_is_write(shape)] += row->count;
                 add_votes(results, sum, row, row->lowest + done);
+            }
         }
-        previous = sum;
+        previous = sum_index(results, sum);
         done += share.length;
     } while (done < size);
 }
@@ -178,6 +184,7 @@ void results_save(const struct rows *rows, struct frames *frames, const struct p
                        sql_integer(sum->object), sql_nonzero(sum->field),
                        sql_integer(sum->accesses[false]), sql_integer(sum->accesses[true]),
                        sql_integer(sum->bytes[false]), sql_integer(sum->bytes[true]),
+                       sql_integer(sum->spanning[false]), sql_integer(sum->spanning[true]),
                        sql_integer(sum->lowest), sql_integer(sum->highest), usual_stride(sum),
                        physical(pages, sum->lowest), physical(pages, sum->highest));
     }

@@ -41,6 +41,8 @@ CREATE TABLE data_accesses (
     writes INTEGER NOT NULL,
     bytes_read INTEGER NOT NULL,
     bytes_written INTEGER NOT NULL,
+    spanning_reads INTEGER NOT NULL,      -- that reached it from an earlier member or variable
+    spanning_writes INTEGER NOT NULL,
     address_min INTEGER NOT NULL,
     address_max INTEGER NOT NULL,
     stride INTEGER,
