@@ -11,9 +11,9 @@
 EMBED_TEXT(viewer_script, "viewer.js");
 EMBED_TEXT(viewer_style, "viewer.css");
 
-/* Together they leave a margin below 20 MB. */
-#define TABLE_BYTES ((size_t)10 * 1000 * 1000)
-#define SOURCE_BYTES ((size_t)7 * 1000 * 1000)
+/* Source text gets what the tables leave of the data, which keeps a margin below 20 MB. */
+#define TABLE_BYTES ((size_t)12 * 1000 * 1000)
+#define DATA_BYTES ((size_t)19 * 1000 * 1000)
 
 static json_object *encode_menu(struct encoder *encoder, const GArray *choices)
 {
@@ -89,7 +89,7 @@ static json_object *encode_page(struct query *query, GError **error)
     json_object_object_add(page, "parts", encode_menu(encoder, slices->parts));
     if (!add_slices(encoder, slices->all, page, error))
         return NULL;
-    encode_sources(encoder, SOURCE_BYTES);
+    encode_sources(encoder, DATA_BYTES - MIN(encoder->size, DATA_BYTES));
     return profile_check(query->profile, error) ? g_steal_pointer(&page) : NULL;
 }
 

@@ -8,17 +8,13 @@
 
 #define FEWEST_CHOICES 4
 #define MOST_CHOICES 48
-/* Each slice scans every fact, so the page takes time in proportion to their product. */
-#define FACTS_TIMES_CHOICES 3000000
+/* Each slice scans the whole profile, so the page takes time in proportion to their product. */
+#define BYTES_TIMES_CHOICES 200000000
 #define LABEL_WIDTH 60
 
-static size_t affordable_choices(struct profile *profile)
+static size_t affordable_choices(const struct profile *profile)
 {
-    g_autoptr(Scan) scan = profile_scan(profile, "SELECT (SELECT count(*) FROM flows) +"
-                                                 " (SELECT count(*) FROM line_counts) +"
-                                                 " (SELECT count(*) FROM data_accesses)");
-    int64_t facts = scan_next(scan) ? scan_count(scan, 0) : 0;
-    return CLAMP(FACTS_TIMES_CHOICES / (facts + 1), FEWEST_CHOICES, MOST_CHOICES);
+    return CLAMP(BYTES_TIMES_CHOICES / (profile->file_size + 1), FEWEST_CHOICES, MOST_CHOICES);
 }
 
 static void clear_choice(void *choice)

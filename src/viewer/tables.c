@@ -15,16 +15,29 @@
 
 /* The most that a cell of the picture of addresses takes, in practice. */
 #define TIME_CELL_SIZE 32
+/* Enough for every cell of the alignment grid, however many slices share the page. */
+#define LEAST_ROOM 6000
 
 struct job {
     struct encoder *encoder;
     json_object *tables;
-    size_t room; /* in bytes, for the present table */
+    size_t end; /* the encoder's size at which the present table and its derived ones must stop */
 };
+
+static size_t room_left(const struct job *job)
+{
+    return job->end - MIN(job->encoder->size, job->end);
+}
+
+/* The limit that gives a table this fraction of the room that is left. */
+static size_t limit_for(const struct job *job, size_t divisor)
+{
+    return job->encoder->size + MAX(room_left(job) / divisor, LEAST_ROOM);
+}
 
 struct page_table {
     const char *view, *by;
-    /* Its claim on the room that the tables before it have left. */
+    /* Its claim on the room that the tables before it have left; half is for derived tables. */
     unsigned share;
     const char *const *keys;
     /* An analysis that it needs beside the view's own, or null. */
@@ -47,15 +60,17 @@ static void derive_from_flows(struct job *job, const struct report *report, size
                 KEYS("place", "in", "in_local", "out", "out_local"), SIZE_MAX);
     if (profile_has_analysis(report->query->profile, "data"))
         add_derived(job, "flow/data", flow_carriers(report, held),
-                    KEYS("writer_place", "reader_place", "object"),
-                    job->encoder->size + job->room / 3);
+                    KEYS("writer_place", "reader_place", "object"), limit_for(job, 1));
 }
 
 /* The page may not hold every line, so each member's sum over all lines is a table of its own. */
-static void add_members(struct job *job, const struct table *lines, size_t room)
+static void add_members(struct job *job, const struct table *lines)
 {
     struct table *members = table_create(lines->columns, lines->column_count);
     members->rank = lines->rank;
+    for (size_t column = 0; column < lines->column_count; column++)
+        if (lines->columns[column].type == COLUMN_POINTER)
+            members->columns[column].role = ROLE_KEY;
     g_autofree union cell *row = g_new0(union cell, lines->column_count);
     for (size_t i = 0; i < lines->row_count; i++) {
         for (size_t column = 0; column < lines->column_count; column++)
@@ -64,18 +79,16 @@ static void add_members(struct job *job, const struct table *lines, size_t room)
                 row[column] = table_row(lines, i)[column];
         table_add(members, row);
     }
-    for (size_t column = 0; column < lines->column_count; column++)
-        if (lines->columns[column].type == COLUMN_POINTER)
-            members->columns[column].role = ROLE_KEY;
     table_sort(members, NULL, NULL);
     add_derived(job, "data/member", members, KEYS("object", "member", ACCESS_KEYS),
-                job->encoder->size + room);
+                limit_for(job, 3));
 }
 
-static void add_picture(struct job *job, size_t room)
+static void add_picture(struct job *job)
 {
     struct encoder *encoder = job->encoder;
-    g_auto(AddressPicture) picture = address_picture_create(encoder->query, room / TIME_CELL_SIZE);
+    g_auto(AddressPicture) picture =
+        address_picture_create(encoder->query, room_left(job) / TIME_CELL_SIZE);
     json_object *ranges =
         encode_table(encoder, picture.ranges, KEYS("level", "duration", "address", "end", "object"),
                      SIZE_MAX, NULL);
@@ -93,12 +106,12 @@ static void add_picture(struct job *job, size_t room)
 
 static void derive_from_data(struct job *job, const struct report *report, size_t held)
 {
-    add_members(job, report->table, job->room / 2);
-    add_picture(job, job->room * 2);
+    add_members(job, report->table);
+    add_picture(job);
 }
 
 static const struct page_table page_tables[] = {
-    {"flow", "line", 24, .keys = KEYS(FLOW_KEYS), .derive = derive_from_flows},
+    {"flow", "line", 48, .keys = KEYS(FLOW_KEYS), .derive = derive_from_flows},
     {"flow", "thread", 1, .keys = KEYS("writer_thread", "reader_thread", "bytes", "unique_bytes")},
     {"flow", "file", 2, .keys = KEYS(FLOW_KEYS)},
     {"flow", "function", 5, .keys = KEYS(FLOW_KEYS)},
@@ -123,7 +136,7 @@ static const struct page_table page_tables[] = {
      .keys =
          KEYS("place", "bytes_written", "dead_bytes", "left_at_exit", "fate", "ended_by_place")},
     {"data", "object", 8, .keys = KEYS("object", "blocks", "peak_bytes", ACCESS_KEYS)},
-    {"data", "line", 10, .keys = KEYS("place", "object", "member", "stride", ACCESS_KEYS),
+    {"data", "line", 28, .keys = KEYS("place", "object", "member", "stride", ACCESS_KEYS),
      .derive = derive_from_data},
 };
 
@@ -156,8 +169,8 @@ static bool add_table(struct job *job, const struct page_table *wanted, GError *
     if (!report)
         return false;
     size_t held;
-    json_object *table =
-        encode_table(encoder, report->table, wanted->keys, encoder->size + job->room, &held);
+    json_object *table = encode_table(encoder, report->table, wanted->keys,
+                                      limit_for(job, wanted->derive ? 2 : 1), &held);
     json_object_object_add(table, "totals", encode_totals(report));
     json_object_object_add(table, "notes", encode_sentences(encoder, report->notes));
     json_object_object_add(job->tables, name, table);
@@ -175,7 +188,7 @@ json_object *encode_tables(struct encoder *encoder, size_t budget, GError **erro
     for (size_t i = 0; i < G_N_ELEMENTS(page_tables); i++) {
         size_t room = (end - MIN(encoder->size, end)) * page_tables[i].share / shares;
         shares -= page_tables[i].share;
-        struct job job = {encoder, tables, room};
+        struct job job = {encoder, tables, encoder->size + room};
         if (!add_table(&job, &page_tables[i], error))
             return NULL;
     }

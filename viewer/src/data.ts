@@ -148,6 +148,11 @@ export function table<N extends keyof Tables>(name: N): Report<Tables[N]> {
   return decode(slice().tables[name] as EncodedTable) as Report<Tables[N]>;
 }
 
+/** Whether the page lacks the table's lightest rows. */
+export function isCut({ rows, count = 0 }: Table<unknown>): boolean {
+  return rows.length < count;
+}
+
 const placesByKey = groupBy(places, (place) => place.key);
 
 export function findPlace(key: string | undefined): Place | undefined {

@@ -161,7 +161,7 @@ export function drawPicture(all: Transfer[], whole: number, room: number): Pictu
   const zoom = clamp(
     Math.min(room / width, Math.max((innerHeight - FRAME_HEIGHT) / height, 0.8)),
     0.7,
-    1.35,
+    1.5,
   );
   drawing.setAttribute("style", `width: ${width}px; height: ${height}px; zoom: ${zoom}`);
   const drawn = sum(transfers, (each) => each.bytes);

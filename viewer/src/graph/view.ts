@@ -1,7 +1,7 @@
 // The whole program's flow as a graph, beside the same flows as a table.
 
 import { memoize } from "../collections";
-import { type Report, selectedPlace, table, within } from "../data";
+import { isCut, type Report, selectedPlace, table, within } from "../data";
 import { type Child, div, html, span } from "../dom";
 import type { FlowAmounts, Place } from "../model";
 import { formatBytes, sum } from "../numbers";
@@ -108,7 +108,11 @@ function drawParties<R extends FlowAmounts>(by: string, parties: Parties<R>): Dr
     body: div(
       "split graph-view",
       panel(`Flow between ${by}s`, picture.summary, picture.element),
-      panel(selected ? `Flows of ${selected.name}` : "All flows", parties.aside, list),
+      panel(
+        selected ? `${isCut(flows) ? "Larger flows" : "Flows"} of ${selected.name}` : "All flows",
+        parties.aside,
+        list,
+      ),
     ),
     legend: [
       legendEntry("in", "↓ from writer to reader"),

@@ -4,7 +4,7 @@ import { groupBy, memoize } from "../collections";
 import { optionalTable, selectedPlace, table, within } from "../data";
 import { type Child, div, html, span } from "../dom";
 import type { Flow, Place, Table, Tables } from "../model";
-import { counted, formatBytes, formatShare } from "../numbers";
+import { clamp, counted, formatBytes, formatShare } from "../numbers";
 import { go, href, selecting, type State, state, step } from "../state";
 import { bytesColumn, type Column, dataTable, placeColumn } from "../table";
 import type { Drawing } from "../view";
@@ -24,22 +24,26 @@ function carriersOf(flow: Flow): Tables["flow/data"][] {
   );
 }
 
-const MOST_CARRIERS = 3;
+/** The width of the window that the caption needs for its ends, and for each carrier. */
+const ENDS_WIDTH = 1000;
+const CARRIER_WIDTH = 330;
 
 function flowCaption(flow: Flow, { rows, sums }: Table<Flow>): Child {
   const rank = rows.indexOf(flow) + 1;
   const carriers = carriersOf(flow);
-  const others = carriers.length - MOST_CARRIERS;
+  const room = clamp(Math.floor((innerWidth - ENDS_WIDTH) / CARRIER_WIDTH), 1, 3);
+  const others = carriers.length - room;
+  const isLoop = endKey(flow.writer_place) === endKey(flow.reader_place);
   return [
     span("label", rank === 1 ? "Largest flow" : `Flow ${rank}`),
     bytesLabel(flow.weight),
     span("faint", formatShare(flow.weight, sums.weight ?? 0)),
     placeLink(flow.writer_place, following(flow, "in")),
     span("faint", "→"),
-    placeLink(flow.reader_place, following(flow, "out")),
+    isLoop ? "itself" : placeLink(flow.reader_place, following(flow, "out")),
     carriers.length > 0 && span("faint", "through"),
     carriers
-      .slice(0, MOST_CARRIERS)
+      .slice(0, room)
       .map(({ object, weight }) =>
         span("chip", objectLink(object), carriers.length > 1 && bytesLabel(weight)),
       ),

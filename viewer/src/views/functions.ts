@@ -1,6 +1,6 @@
 // The flat profile, with the callers and callees of the selected function.
 
-import { selectedPlace, table } from "../data";
+import { isCut, selectedPlace, table } from "../data";
 import { type Child, div, html, span } from "../dom";
 import type { Arc, Calls, Counts, Place } from "../model";
 import { formatCount, formatShare, sum } from "../numbers";
@@ -34,7 +34,7 @@ function arcPanel(title: string, arcs: Arc[], other: (arc: Arc) => Place | null,
     ],
     selects: (arc) => selecting(other(arc)?.key),
   });
-  const element = panel(title, null, list);
+  const element = panel(title, isCut(table("calls/arc")) && "without the smallest calls", list);
   element.classList.add(name);
   return element;
 }

@@ -16,8 +16,10 @@ export interface MemberUse {
   writes: number;
   /** Not 0 for a member that is only ever reached by a wider access to the one before it. */
   bytes: number;
-  /** Undefined if the cache was not simulated. */
-  misses?: number;
+  /** Its counts, if it has any, are too small to be in the page. */
+  isLeftOut: boolean;
+  /** Undefined if the cache was not simulated, and null if they are too few to be in the page. */
+  misses?: number | null;
 }
 
 export interface Layout {
@@ -42,6 +44,7 @@ interface Hole extends Stretch {
   kind: keyof typeof HOLES;
 }
 
+const isUnused = (use: MemberUse) => use.bytes === 0 && !use.isLeftOut;
 export const bytesOf = (use: MemberUse) => use.bytes;
 
 export function memberName({ name, offset }: Member): string {
@@ -74,7 +77,8 @@ function holesOf({ uses, size }: Layout): Hole[] {
   return holes;
 }
 
-function numberCell(amount: number | undefined, key?: string): Child {
+function numberCell(amount: number | null | undefined, key?: string): Child {
+  if (amount === null) return html("td", { class: "number faint" }, "few");
   const attributes = { class: classes({ number: true, faint: !amount }), "data-key": key };
   return html("td", { ...attributes, "data-value": amount }, formatCount(amount ?? 0));
 }
@@ -108,7 +112,7 @@ export function declaration(layout: Layout): Child {
           blanks(countColumns),
         ),
     );
-    const used = use.bytes > 0;
+    const used = !isUnused(use);
     const attributes = {
       class: classes({ selectable: true, selected: isSelected(member), faint: !used }),
       title: `${member.type_name ?? ""} ${memberName(member)}`,
@@ -128,8 +132,8 @@ export function declaration(layout: Layout): Child {
         span("name", path.at(-1)),
         span("faint", member.type_name),
       ),
-      numberCell(use.reads, "reads"),
-      numberCell(use.writes, "writes"),
+      numberCell(use.isLeftOut ? null : use.reads, "reads"),
+      numberCell(use.isLeftOut ? null : use.writes, "writes"),
       hasMisses && numberCell(use.misses, "misses"),
     );
     return [openings, row];
@@ -154,7 +158,10 @@ export function declaration(layout: Layout): Child {
     "tr",
     { class: "remainder" },
     blanks(2),
-    indented(0, `Unattributed: ${formatShare(reads + writes, layout.reads + layout.writes)}`),
+    indented(
+      0,
+      `${uses.some((use) => use.isLeftOut) ? "Unattributed or left out" : "Unattributed"}: ${formatShare(reads + writes, layout.reads + layout.writes)}`,
+    ),
     numberCell(reads, "reads"),
     numberCell(writes, "writes"),
     blanks(countColumns - 2),
@@ -211,18 +218,20 @@ export function byteMap(layout: Layout): Child {
   const block = (use: MemberUse, line: number) => {
     const { member } = use;
     const place = position(member, line);
+    const amount = use.isLeftOut ? "little" : use.bytes ? formatBytes(use.bytes) : "unused";
     const attributes = {
-      class: classes({ heat: use.bytes, untouched: !use.bytes, selected: isSelected(member) }),
+      class: classes({
+        heat: !isUnused(use),
+        untouched: isUnused(use),
+        selected: isSelected(member),
+      }),
       style: `${place || ""}; ${heat(use.bytes / most)}`,
       href: href(toggling(member)),
-      title: `${memberName(member)}: ${formatBytes(use.bytes)}; ${counted(use.reads, "read")}, ${counted(use.writes, "write")}`,
+      title: `${memberName(member)}: ${amount}`,
       "data-focus": `member ${member.id} ${line}`,
     };
     const name = span("name", memberName(member).split(".").at(-1));
-    return (
-      place &&
-      html("a", attributes, name, span("where", use.bytes ? formatBytes(use.bytes) : "unused"))
-    );
+    return place && html("a", attributes, name, span("where", amount));
   };
   // The members of a union overlap: the busiest is drawn last.
   const coldestFirst = [...uses].sort((a, b) => bytesOf(a) - bytesOf(b));

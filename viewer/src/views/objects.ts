@@ -1,6 +1,6 @@
 // Data objects, with the layout of the selected one and the lines that use it.
 
-import { optionalTable, selectedObject, selectedPlace, table, within } from "../data";
+import { isCut, optionalTable, selectedObject, selectedPlace, table, within } from "../data";
 import { type Child, div, html, span } from "../dom";
 import type { DataObject, LineAccesses, Member, ObjectAccesses } from "../model";
 import { counted, formatBytes, formatCount, greatest, sum } from "../numbers";
@@ -29,10 +29,11 @@ function subjectAmong(rows: ObjectAccesses[]): ObjectAccesses | undefined {
   );
 }
 
-function layoutOf({ object, reads, writes }: ObjectAccesses): Layout {
+function layoutOf({ object, reads, writes, weight }: ObjectAccesses): Layout {
   const ofObject = <R extends { object: DataObject | null }>(rows: R[]) =>
     rows.filter((row) => row.object === object);
   const used = ofObject(table("data/member").rows);
+  const isWhole = sum(used, (row) => row.weight) === weight;
   const misses = optionalTable("cache/field");
   const missed = misses && ofObject(misses.rows);
   const members = new Set([
@@ -47,7 +48,11 @@ function layoutOf({ object, reads, writes }: ObjectAccesses): Layout {
       reads: sum(own, (row) => row.reads),
       writes: sum(own, (row) => row.writes),
       bytes: sum(own, (row) => row.bytes_read + row.bytes_written),
-      misses: ownMisses && sum(ownMisses, (row) => row.d1_read_misses + row.d1_write_misses),
+      isLeftOut: own.length === 0 && !isWhole,
+      misses:
+        misses && ownMisses?.length === 0 && isCut(misses)
+          ? null
+          : ownMisses && sum(ownMisses, (row) => row.d1_read_misses + row.d1_write_misses),
     };
   };
   const uses = [...members].sort((a, b) => a.offset - b.offset).map(useOf);
