@@ -5,16 +5,19 @@
 #include "views/parts.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #define FEWEST_CHOICES 4
 #define MOST_CHOICES 48
 /* Each slice scans the whole profile, so the page takes time in proportion to their product. */
-#define BYTES_TIMES_CHOICES 200000000
+#define BYTES_TIMES_CHOICES 150000000
 #define LABEL_WIDTH 60
 
 static size_t affordable_choices(const struct profile *profile)
 {
-    return CLAMP(BYTES_TIMES_CHOICES / (profile->file_size + 1), FEWEST_CHOICES, MOST_CHOICES);
+    struct stat status;
+    off_t size = stat(profile->path, &status) == 0 ? status.st_size : 0;
+    return CLAMP(BYTES_TIMES_CHOICES / (size + 1), FEWEST_CHOICES, MOST_CHOICES);
 }
 
 static void clear_choice(void *choice)

@@ -75,7 +75,7 @@ def assert_widths_follow_the_legend(browser, scope):
     drawn = ribbons(browser, scope)
     assert drawn
     for size, width in drawn:
-        assert width == pytest.approx(size * scale, rel=0.001) or size * scale < width < 1.5
+        assert width == pytest.approx(max(size * scale, 1), rel=0.001)
 
 
 def amount(browser, selector):
@@ -211,6 +211,25 @@ def test_functions_sort_and_show_callers_and_callees(browser, page, profile, pro
     browser.click(".chooser a", "Line")
     row = row_at(browser.rows("counts"), at("mix"))
     assert (row["executions"], row["bytes_written"]) == (N, 2 * N)
+
+
+def test_an_inlined_line_selects_the_function_that_holds_it(browser, page, at):
+    browser.open(page, f"view=functions&at={at('odd')}")
+    assert only(browser.rows("functions"), selected=True)["places"] == ["main, stages.c"]
+    assert browser.text(".inlined").startswith("misalign was inlined")
+
+
+def test_long_names_are_shortened_and_kept_in_full(browser, profile, tmp_path):
+    names = {
+        "fill": ("std::vector<int> a::b::pool<x::y<2> >::get<c::d>(e::f&) const", "pool::get"),
+        "mix": ("a::f(b::c)::{lambda()#1}::operator()() const", "f(b::c)::{lambda()#1}"),
+    }
+    rename = "UPDATE functions SET name = '{}' WHERE name = '{}'"
+    sql = ";".join(rename.format(name, old) for old, (name, _) in names.items())
+    browser.open(write_page(altered(profile, tmp_path, sql)))
+    for link, (name, short) in zip(browser.all(".story > .place"), names.values(), strict=True):
+        assert link.get_attribute("title").startswith(name)
+        assert link.get_attribute("textContent").startswith(f"{short}stages.c:")
 
 
 def test_data_shows_a_struct_as_a_heat_map(browser, page, profile, at):
@@ -361,8 +380,11 @@ def test_markup_stays_text(browser, profile, tmp_path):
 
 
 def test_links_to_nothing_show_the_defaults(browser, page):
+    browser.open(page)
     for view in [*VIEWS, "other"]:
-        browser.open(page, f"view={view}&at=x&object=x&member=x&by=x&sort=x&part=9&zoom=x&cell=%")
+        nothing = "at=x&object=x&member=x&by=x&sort=x&part=9&zoom=x&cell=%"
+        browser.run("location.hash = arguments[0]", f"view={view}&{nothing}")
+        browser.settle()
         assert browser.all("main .panel")
 
 

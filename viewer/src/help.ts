@@ -7,7 +7,7 @@ const WORDS = {
   Ribbon: "A flow, as wide as its bytes. Data moves from left to right.",
   via: "A library function or system call did the work on behalf of the line.",
   "Local bytes": "Scalars, spills and saved registers on the stack. They are summed, not drawn.",
-  "[zero page]": "A name in brackets stands for bytes that no code wrote.",
+  "[zero page]": "A writer in brackets stands for bytes that no code wrote.",
   "Dead bytes": "Written, and then overwritten or freed before anything read them.",
   Cycles: "Modelled from instructions and simulated cache misses, not measured.",
 };

@@ -71,13 +71,14 @@ export function placeColumns<R extends PlaceRow>(title: string, rows: R[]): Colu
   return columns;
 }
 
-export function objectColumns<R extends ObjectRow>(): Column<R>[] {
+/** `absent` names the row that has no object. */
+export function objectColumns<R extends ObjectRow>(absent?: string): Column<R>[] {
   const typeOf = ({ object }: R) => object?.type?.name ?? "";
   const type = (row: R) =>
     html("span", { class: "faint", title: typeOf(row) }, row.object?.type?.shortName);
   const name = ({ object }: R) => object?.name ?? "";
   return [
-    { title: "Object", cell: (row) => objectLink(row.object), text: name },
+    { title: "Object", cell: (row) => objectLink(row.object, absent), text: name },
     { title: "Type", cell: type, text: typeOf, narrow: true },
   ];
 }

@@ -56,8 +56,8 @@ export function describeObject({ kind, name, place }: DataObject): string {
 }
 
 /** An object, as a link to its accesses. */
-export function objectLink(object: DataObject | null): Child {
-  if (!object) return span("faint", "no object");
+export function objectLink(object: DataObject | null, absent = "no object"): Child {
+  if (!object) return span("faint", absent);
   const { kind, name, shortName, place } = object;
   const owner = place?.line ? place.where : place?.shortName;
   return html(

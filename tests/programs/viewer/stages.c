@@ -56,7 +56,7 @@ static void use_items(void)
     free(items);
 }
 
-static void misalign(void)
+static inline __attribute__((always_inline)) void misalign(void)
 {
     for (int i = 0; i < 70000; i++)
         *(volatile int *)(odd + 1) = i; /* @odd */

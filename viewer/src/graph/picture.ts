@@ -152,16 +152,17 @@ export function drawPicture(all: Transfer[], whole: number, room: number): Pictu
   }));
   const { width, height, paths } = layOut([...nodes.values()], edges, room * 0.8);
 
+  const zoom = clamp(
+    Math.min(room / width, Math.max((innerHeight - FRAME_HEIGHT) / height, 0.8)),
+    0.7,
+    1.5,
+  );
+  for (const edge of edges) edge.width = Math.max(edge.bytes * pixelsPerByte, HAIRLINE / zoom);
   const lines = paths.map(({ edge, rises, points }) => drawEdge(edge, rises, points));
   const drawing = div(
     classes({ graph: true, focused: transfers.some(touchesSelected) }),
     svg("svg", { width, height, "aria-hidden": "true" }, lines.reverse(), drawLabels(paths)),
     [...nodes.values()].map(drawNode),
-  );
-  const zoom = clamp(
-    Math.min(room / width, Math.max((innerHeight - FRAME_HEIGHT) / height, 0.8)),
-    0.7,
-    1.5,
   );
   drawing.setAttribute("style", `width: ${width}px; height: ${height}px; zoom: ${zoom}`);
   const drawn = sum(transfers, (each) => each.bytes);

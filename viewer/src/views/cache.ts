@@ -44,7 +44,10 @@ function objectTable(): Child {
     ...table("cache/object"),
     name: "misses",
     noun: "object",
-    columns: [...dataColumns<Misses & ObjectRow>(), ...objectColumns<Misses & ObjectRow>()],
+    columns: [
+      ...dataColumns<Misses & ObjectRow>(),
+      ...objectColumns<Misses & ObjectRow>("instructions, and fetching them"),
+    ],
     selects: ({ object }) => ({ ...selectingObject(object), view: "cache" }),
     isSelected: ({ object }) => object === selected,
   });

@@ -57,7 +57,7 @@ function neighbours(row: Calls, whole: number, inlined: Place | null): Child {
         html("a", { href: href({ view: "source", ...selecting(key) }) }, "Show the source"),
       ),
       name !== shortName && div("signature", name),
-      inlined && div("aside", `${inlined.shortName} was inlined into this function.`),
+      inlined && div("inlined", `${inlined.shortName} was inlined into this function.`),
       div(
         "tiles",
         share("Own instructions", row.instructions),
