@@ -237,18 +237,15 @@ def test_data_shows_a_struct_as_a_heat_map(browser, page, profile, at):
     assert_adds_up(browser.rows("objects"), "reads", total(profile.rows("data"), "reads"))
     assert "struct item" in browser.text(".facts")
     rows = browser.rows("members")
-    names = ("flag", "value", "unused")
-    counts = {name: row for row in rows for name in names if name in row["text"]}
-    assert {name: (row["reads"], row["writes"]) for name, row in counts.items()} == {
-        "flag": (0, 1000),
-        "value": (3000, 1000),
-        "unused": (0, 0),
-    }
+    rows = [row for row in rows if row["kind"] == "row" and "reads" in row]
+    flag, union, _, _, unused = [(row["reads"], row["writes"]) for row in rows]
+    assert (flag, union, unused) == ((0, 1000), (3000, 1000), (0, 0))
+    assert len(browser.all(".member .untouched")) == 1
     whole = browser.one(".bytes").rect["width"]
     assert browser.one(".bytes .padding").rect["width"] == pytest.approx(whole * 7 / 24, abs=1)
     assert "unused" in browser.text(".bytes .untouched")
 
-    browser.click(".bytes a", "value")
+    browser.click("[data-name=members] .name", "as")
     uses = browser.rows("uses")
     assert row_at(uses, at("read-value"))["reads"] == 3000
     assert_adds_up(uses, "writes", 1000)

@@ -10,7 +10,10 @@
 
 struct item {
     char flag; /* and 7 bytes of padding */
-    long value;
+    union {
+        long value;
+        double real;
+    } as;
     long unused;
 };
 
@@ -49,10 +52,10 @@ static void use_items(void)
     struct item *items = malloc(1000 * sizeof *items);
     for (int i = 0; i < 1000; i++) {
         items[i].flag = 1;  /* @flag */
-        items[i].value = i; /* @value */
+        items[i].as.value = i; /* @value */
     }
     for (int i = 0; i < 3000; i++)
-        sink = items[i % 1000].value; /* @read-value */
+        sink = items[i % 1000].as.value; /* @read-value */
     free(items);
 }
 

@@ -370,7 +370,7 @@ export function drawAddresses(): Drawing {
     zoomTo(plot, { x: margin, y: margin }, { x: 1 - margin, y: 1 - margin });
 
   return {
-    tools: [reset, chooser("Show", CHOICES)],
+    tools: [reset, chooser("Count", CHOICES)],
     body: div(
       "split addresses-view",
       panel(title, bins, picture),

@@ -44,7 +44,13 @@ interface Hole extends Stretch {
   kind: keyof typeof HOLES;
 }
 
-const isUnused = (use: MemberUse) => use.bytes === 0 && !use.isLeftOut;
+/** An access that fits several members of a union counts for the union, and may be of any of them. */
+function isUnused({ member, bytes, isLeftOut }: MemberUse, all: MemberUse[]): boolean {
+  const covers = ({ offset, size }: Member) =>
+    offset <= member.offset && offset + size >= member.offset + member.size;
+  return bytes === 0 && !isLeftOut && !all.some((use) => use.bytes > 0 && covers(use.member));
+}
+
 export const bytesOf = (use: MemberUse) => use.bytes;
 
 export function memberName({ name, offset }: Member): string {
@@ -99,7 +105,7 @@ export function declaration(layout: Layout): Child {
     const path = memberName(member).split(".");
     const outer = path.slice(0, -1);
     const shared = outer.findIndex((scope, depth) => scopes[depth] !== scope);
-    scopes = outer;
+    scopes = path; // A union has a row of its own, which opens its scope.
     const openings = outer.map(
       (scope, depth) =>
         shared >= 0 &&
@@ -112,7 +118,7 @@ export function declaration(layout: Layout): Child {
           blanks(countColumns),
         ),
     );
-    const used = !isUnused(use);
+    const used = !isUnused(use, uses);
     const attributes = {
       class: classes({ selectable: true, selected: isSelected(member), faint: !used }),
       title: `${member.type_name ?? ""} ${memberName(member)}`,
@@ -218,11 +224,15 @@ export function byteMap(layout: Layout): Child {
   const block = (use: MemberUse, line: number) => {
     const { member } = use;
     const place = position(member, line);
-    const amount = use.isLeftOut ? "little" : use.bytes ? formatBytes(use.bytes) : "unused";
+    const amount = use.isLeftOut
+      ? "little"
+      : isUnused(use, uses)
+        ? "unused"
+        : formatBytes(use.bytes);
     const attributes = {
       class: classes({
-        heat: !isUnused(use),
-        untouched: isUnused(use),
+        heat: !isUnused(use, uses),
+        untouched: isUnused(use, uses),
         selected: isSelected(member),
       }),
       style: `${place || ""}; ${heat(use.bytes / most)}`,
