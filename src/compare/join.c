@@ -124,6 +124,10 @@ static void add_side(struct join *join, const GArray *descriptions, struct match
 
     for (size_t r = 0; r < table->row_count; r++) {
         const union cell *row = table_row(table, r);
+        /* Sorting has scattered the rows. */
+        const union cell *later = table_row(table, MIN(r + 8, table->row_count - 1));
+        __builtin_prefetch(later);
+        __builtin_prefetch(later + table->column_count - 1);
         for (size_t i = 0; i < descriptions->len; i++) {
             const struct description *it = &g_array_index(descriptions, struct description, i);
             union cell cell = cells[it->column] = row[it->sources[side]];

@@ -1,5 +1,6 @@
 #include "compare/matcher.h"
 
+#include "base/tally.h"
 #include "base/text.h"
 #include "compare/line_map.h"
 #include "compare/path_pairs.h"
@@ -21,7 +22,7 @@ struct matcher {
     GHashTable *rebuilt;          /* the paths of binaries whose build id changed */
     GHashTable *line_maps;        /* by old file */
     GHashTable *identities;       /* by struct match_key, from 1 */
-    GHashTable *translations;     /* by location */
+    struct tally translations;    /* from a location's address to that of its translation */
     GHashTable *old_places;       /* by "sum.c:12"; null until needed */
     GHashTable *new_texts;        /* by old text */
 };
@@ -110,8 +111,8 @@ struct matcher *matcher_create(struct profile *old_profile, struct profile *new_
         .identities =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         .new_texts = g_hash_table_new(NULL, NULL),
-        .translations = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
+    tally_init(&matcher->translations);
     path_pairs_init(&matcher->paths);
     for (int side = 0; side < SIDES; side++)
         index_side(matcher, side);
@@ -132,7 +133,9 @@ void matcher_destroy(struct matcher *matcher)
     g_hash_table_unref(matcher->rebuilt);
     g_hash_table_unref(matcher->line_maps);
     g_hash_table_unref(matcher->identities);
-    g_hash_table_unref(matcher->translations);
+    for (struct tally_entry *entry = NULL; (entry = tally_next(&matcher->translations, entry));)
+        g_free(GSIZE_TO_POINTER(entry->value));
+    tally_deinit(&matcher->translations);
     g_clear_pointer(&matcher->old_places, g_hash_table_unref);
     g_hash_table_unref(matcher->new_texts);
     g_free(matcher);
@@ -196,11 +199,13 @@ static struct match_key rewrite(struct matcher *matcher, enum side side, struct 
 const struct location *matcher_translate(struct matcher *matcher, enum side side,
                                          const struct location *location)
 {
-    struct location *translated = g_hash_table_lookup(matcher->translations, location);
-    if (translated || !location)
-        return translated;
-    translated = g_memdup2(location, sizeof *location);
-    g_hash_table_insert(matcher->translations, (void *)location, translated);
+    if (!location)
+        return NULL;
+    uint64_t *known = tally_at(&matcher->translations, GPOINTER_TO_SIZE(location));
+    if (*known)
+        return GSIZE_TO_POINTER(*known);
+    struct location *translated = g_memdup2(location, sizeof *location);
+    *known = GPOINTER_TO_SIZE(translated);
 
     struct match_key key = rewrite(matcher, side, translated);
     g_autoptr(GBytes) bytes = g_bytes_new(&key, sizeof key);

@@ -99,7 +99,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autofree uint64_t *words = g_new0(uint64_t, 1 + count + RECORD_MAX_WORDS);
     memcpy(words, data, count * sizeof *words);
     for (size_t i = 1; i < count; i = record_end(words, count, i))
-        if (record_id(words[i]) == EVENT_TRANSFER && words[i + 2] <= UINT32_MAX)
+        if (record_id(words[i]) == EVENT_TRANSFER && words[i + 2] < ADDRESS_LIMIT)
             words[i + 2] %= LONGEST_TRANSFER;
     run_engine(words[0], words + 1, MAX(count, 1) - 1);
     return 0;
