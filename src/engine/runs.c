@@ -189,7 +189,13 @@ HOT_INLINE const uint64_t *take_all(struct calls *calls, const uint64_t *run, co
         __builtin_prefetch(run + PREFETCH_WORDS);
         size_t fill = (needs & NEED_ACCESSES ? position.accesses + plan->accesses : 0) |
                       (needs & NEED_RUNS ? position.runs + plan->steps : 0);
-        if (G_UNLIKELY(fill >= BATCH_CAPACITY || plan->flags & PLAN_IRREGULAR)) {
+        if (G_UNLIKELY(fill >= BATCH_CAPACITY)) {
+            store_position(batch, position);
+            dispatch_flush(dispatch);
+            position = load_position(batch);
+            charge = current_charge(calls);
+        }
+        if (G_UNLIKELY(plan->flags & PLAN_IRREGULAR)) {
             store_position(batch, position);
             take_slowly(calls, plan, run, 0);
             position = load_position(batch);
