@@ -94,7 +94,9 @@ static void hold(ThreadId thread, const char *description, Addr address, SizeT s
 static void will_read(CorePart part, ThreadId thread, const HChar *description, Addr address,
                       SizeT size)
 {
-    if (part == Vg_CoreSysCall || part == Vg_CoreSysCallArgInMem)
+    /* Valgrind says that msync reads its whole range, which may be a sparse terabyte. */
+    if ((part == Vg_CoreSysCall || part == Vg_CoreSysCallArgInMem) &&
+        pending_call(thread)->call.number != __NR_msync)
         hold(thread, description, address, size, false);
 }
 

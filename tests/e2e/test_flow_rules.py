@@ -151,6 +151,7 @@ def test_what_the_kernel_writes(syscalls, line, expected):
 @cases({
     "for-write": {"write": 65536},
     "for-full-pipe": {},
+    "for-msync": {},
     "for-writev": {"writev": 65536},
     "for-pwrite": {"pwrite": 200},
     "path": {"unlink": len("link") + 1},

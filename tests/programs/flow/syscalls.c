@@ -85,6 +85,9 @@ static void files(char *p)
     FILL(p, 200); /* @for-pwrite */
     int file = open("scratch", O_RDWR | O_CREAT, 0600);
     CHECK(pwrite(file, p, 200, 0) == 200); /* @pwrite */
+    char *synced = fresh(4096);
+    FILL(synced, 4096); /* @for-msync */
+    CHECK(msync(synced, 4096, MS_SYNC) == 0);
 
     FILL(p + 1000, 1000);                         /* @before-pread */
     CHECK(pread(file, p + 1000, 500, 150) == 50); /* @pread */
