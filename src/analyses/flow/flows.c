@@ -73,16 +73,16 @@ uint32_t flows_unknown_writer(struct flows *flows)
                        0);
 }
 
-/* Writers are actors, and readers are uses while those fit. Running into the slack lets the
- * compiler use vectors. */
+/* Writers are actors, and readers are uses while those fit. Masks, and running into the slack, let
+ * the compiler use vectors. */
 HOT_LOOP static void choose_uses(uint32_t *restrict parties, const struct batch *batch)
 {
     const uint32_t *actors = batch->actor, *uses = batch->use;
     const uint16_t *shapes = batch->shape;
-    size_t count = (batch->access_count + BATCH_SLACK - 1) & -BATCH_SLACK;
+    size_t count = ((size_t)batch->access_count + BATCH_SLACK - 1) & -BATCH_SLACK;
     for (size_t i = 0; i < count; i++) {
-        uint32_t actor = actors[i], use = uses[i];
-        parties[i] = (shape_is_write(shapes[i]) | (use >= PARTY_USE)) ? actor : use | PARTY_USE;
+        uint32_t is_actor = -(((uint32_t)shapes[i] << 31 | (PARTY_USE - 1 - uses[i])) >> 31);
+        parties[i] = (actors[i] & is_actor) | ((uses[i] | PARTY_USE) & ~is_actor);
     }
 }
 
