@@ -91,63 +91,6 @@ char *text_cut_start(const char *text, int width)
     return g_strconcat(ELLIPSIS, text, NULL);
 }
 
-/* The length of "operator<<" or the like at `c`, whose brackets do not nest; otherwise 0. */
-static size_t operator_length(const char *name, const char *c)
-{
-    static const char word[] = "operator";
-    const size_t length = sizeof word - 1;
-    if (strncmp(c, word, length) != 0 || (c > name && (g_ascii_isalnum(c[-1]) || c[-1] == '_')))
-        return 0;
-    if (g_ascii_isalnum(c[length]) || c[length] == '_')
-        return 0;
-    return length + (g_str_has_prefix(c + length, "()") ? 2 : strspn(c + length, "<>=-[]"));
-}
-
-/* Steps over one character, one operator's name, or one bracketed group with all inside it. */
-static const char *skip_piece(const char *name, const char *c)
-{
-    int depth = 0;
-    do {
-        size_t length = operator_length(name, c);
-        if (length == 0 && c[0] == '-' && c[1] == '>')
-            length = 2;
-        if (length == 0)
-            depth += (strchr("<([{", *c) != NULL) - (strchr(">)]}", *c) != NULL);
-        c += MAX(length, 1);
-    } while (depth > 0 && *c);
-    return c;
-}
-
-char *name_without_parameters(const char *name)
-{
-    const char *start = name, *parameters = NULL;
-    bool in_operator = false;
-    for (const char *c = name; *c; c = skip_piece(name, c)) {
-        in_operator |= operator_length(name, c) > 0;
-        if (*c == '(' && c > start)
-            parameters = c;
-        else if (*c == ':' || *c == '.') /* what came before was a scope, as in f(int)::g */
-            parameters = NULL;
-        else if (*c == ' ' && !parameters && !in_operator) /* a return type ends here */
-            start = c + 1;
-    }
-    return parameters && parameters > start ? g_strndup(start, parameters - start) : g_strdup(name);
-}
-
-char *name_without_templates(const char *name, const char *filler)
-{
-    GString *out = g_string_new(NULL);
-    for (const char *c = name, *next; *c; c = next) {
-        next = skip_piece(name, c);
-        /* Rust's <Type as Trait>::method starts with a bracket that holds its type's name. */
-        if (*c == '<' && c > name)
-            g_string_append(out, filler);
-        else
-            g_string_append_len(out, c, next - c);
-    }
-    return g_string_free(out, FALSE);
-}
-
 /* The functions of one library tend to begin alike, so a name's end tells as much as its start. */
 static char *cut_middle(const char *name, int width)
 {
@@ -171,7 +114,7 @@ char *text_shorten_name(const char *name, int width)
         return g_steal_pointer(&plain);
 
     const char *kept = plain;
-    for (const char *c = plain; *c && left + 1 > width; c = skip_piece(plain, c)) {
+    for (const char *c = plain; *c && left + 1 > width; c = name_skip_piece(plain, c)) {
         if (c[0] != ':' || c[1] != ':')
             continue;
         for (; kept < c; kept = g_utf8_next_char(kept))

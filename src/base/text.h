@@ -3,6 +3,8 @@
  * functions that take or give one expect text that went through text_printable(). */
 #pragma once
 
+#include "base/name_syntax.h"
+
 #include <glib.h>
 #include <stdint.h>
 
@@ -36,12 +38,6 @@ char *text_cut_start(const char *text, int width);
 /* Shortens a C++ or Rust name until it fits, giving up parameters, template arguments, outer
  * scopes and its middle, in that order. */
 char *text_shorten_name(const char *name, int width);
-
-/* "ns::f<int>" for "void ns::f<int>(char) const". */
-char *name_without_parameters(const char *name);
-
-/* Replaces each outermost <...> of a name with `filler`. */
-char *name_without_templates(const char *name, const char *filler);
 
 /* What follows the last slash, within `path`. */
 const char *path_base_name(const char *path);

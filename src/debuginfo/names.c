@@ -1,5 +1,6 @@
 #include "debuginfo/names.h"
 
+#include "base/name_syntax.h"
 #include "debuginfo/binary_private.h"
 
 #include <libiberty/demangle.h>
@@ -138,32 +139,6 @@ static bool skip_any(const char **text, const char *const *prefixes)
     return false;
 }
 
-/* The length of "operator<<" or the like if `text` starts with it, so that it opens no bracket. */
-static size_t operator_length(const char *text)
-{
-    static const char *const signs[] = {"()", "<=>", "<<", ">>", "->", "<", ">", NULL};
-    if (!g_str_has_prefix(text, "operator"))
-        return 0;
-    const char *end = text + strlen("operator");
-    skip_any(&end, signs);
-    return end - text;
-}
-
-/* Returns what follows the bracket that closes the one at `text`. */
-static const char *skip_brackets(const char *text)
-{
-    const char *pair = *text == '<' ? "<>" : *text == '(' ? "()" : "[]";
-    size_t depth = 0;
-    do {
-        if (*text == pair[0])
-            depth++;
-        else if (*text == pair[1])
-            depth--;
-        text += g_str_has_prefix(text, "->") ? 2 : operator_length(text) ?: 1;
-    } while (*text && depth > 0);
-    return text;
-}
-
 const char *name_shorten(const char *name)
 {
     static const char *const noise[] = {"__cxx11::", "__1::", "(anonymous namespace)::", NULL};
@@ -174,19 +149,19 @@ const char *name_shorten(const char *name)
 
     g_autoptr(GString) result = g_string_new(NULL);
     /* Rust's "<Type as Trait>::method" becomes "Type::method". */
-    const char *after_type = *name == '<' ? skip_brackets(name) : NULL;
+    const char *after_type = *name == '<' ? name_skip_piece(name, name) : NULL;
     for (const char *next = name + strspn(name, "<"); *next;) {
-        size_t length = operator_length(next);
+        size_t length = name_operator_length(name, next);
         if (skip_any(&next, noise))
             continue;
         if (after_type && (*next == '>' || g_str_has_prefix(next, " as "))) {
             next = MAX(after_type, next + 1);
             after_type = NULL;
         } else if (g_str_has_prefix(next, "::<") || g_str_has_prefix(next, " <")) {
-            next = skip_brackets(strchr(next, '<'));
+            next = name_skip_piece(name, strchr(next, '<'));
         } else if (*next == '<' || g_str_has_prefix(next, "[abi:") ||
                    (*next == '(' && result->len > 0 && next[-1] != '.' /* Go's receiver */)) {
-            next = skip_brackets(next);
+            next = name_skip_piece(name, next);
             while (skip_any(&next, qualifiers))
                 continue;
         } else {

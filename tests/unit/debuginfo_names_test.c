@@ -51,6 +51,7 @@ static void names_are_shortened(void **state)
         {"std::operator-<int*>(int*, int*)", "std::operator-"},
         {"std::less<int>::operator()(int, int) const &&", "std::less::operator()"},
         {"box<int>::operator->()", "box::operator->"},
+        {"apply_operator<int>(int)", "apply_operator"},
         {"operator new[](unsigned long)", "operator new[]"},
         {"a::(anonymous namespace)::text[abi:cxx11](int)", "a::text"},
         {"run(int) const::{lambda(int)#1}::operator()(int) const", "run::{lambda#1}::operator()"},

@@ -43,6 +43,8 @@ static void brackets_of_operators_do_not_nest(void **state)
     assert_new_string(name_without_parameters("a::operator()(int)"), "a::operator()");
     assert_new_string(name_without_parameters("operator new(unsigned long)"), "operator new");
     assert_new_string(name_without_templates("a<int>::operator<", ""), "a::operator<");
+    assert_new_string(name_without_templates("std::operator==<char>", ""), "std::operator==");
+    assert_new_string(name_without_templates("f<((1)>(2))>::g", ""), "f::g");
     assert_new_string(name_without_templates("<T as U>::f<V>", ""), "<T as U>::f");
 }
 
