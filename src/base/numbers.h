@@ -3,6 +3,12 @@
 
 #include <stdint.h>
 
+/* For sorting: negative, 0 or positive. */
+static inline int compare_unsigned(uint64_t a, uint64_t b)
+{
+    return (a > b) - (a < b);
+}
+
 static inline uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
     while (b) {

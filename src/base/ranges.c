@@ -1,5 +1,7 @@
 #include "base/ranges.h"
 
+#include "base/numbers.h"
+
 #include <glib.h>
 #include <stdbool.h>
 
@@ -11,7 +13,7 @@ struct ranges {
 static int compare_ends(const void *first, const void *second, void *unused)
 {
     const struct range *a = first, *b = second;
-    return (a->end > b->end) - (a->end < b->end);
+    return compare_unsigned(a->end, b->end);
 }
 
 struct ranges *ranges_create(void)

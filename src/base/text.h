@@ -17,13 +17,20 @@ void text_append_printable(GString *out, const char *text);
 /* Appends a number in decimal, much faster than printf. */
 void text_append_number(GString *out, int64_t number);
 
-/* Inside a function like printf: its arguments, formatted and made printable. */
-#define PRINTABLE_ARGUMENTS(format)                                                                \
+/* Inside a function like printf: its arguments, formatted as a new string. */
+#define FORMATTED_ARGUMENTS(format)                                                                \
     ({                                                                                             \
         va_list arguments;                                                                         \
         va_start(arguments, format);                                                               \
-        g_autofree char *formatted = g_strdup_vprintf(format, arguments);                          \
+        char *new_text = g_strdup_vprintf(format, arguments);                                      \
         va_end(arguments);                                                                         \
+        new_text;                                                                                  \
+    })
+
+/* The same, made printable. */
+#define PRINTABLE_ARGUMENTS(format)                                                                \
+    ({                                                                                             \
+        g_autofree char *formatted = FORMATTED_ARGUMENTS(format);                                  \
         text_printable(formatted);                                                                 \
     })
 

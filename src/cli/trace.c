@@ -1,6 +1,7 @@
 /* bandsaw trace. */
 #include "trace/trace.h"
 #include "analyses/registry.h"
+#include "base/files.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/run_options.h"
@@ -19,16 +20,10 @@ static const char summary[] =
     "  din       extended Dinero IV\n"
     "  csv       with modelled cycle, thread, cache level, source line and variable";
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 static bool spares_program(const char *output, const char *program, GError **error)
 {
     g_autofree char *path = g_find_program_in_path(program);
-    struct stat a, b;
-    return !path || stat(path, &a) != 0 || stat(output, &b) != 0 || !is_same_file(&a, &b) ||
+    return !path || !is_same_file(path, output) ||
            fail_usage(error, "-o %s would replace the program; give the trace another name",
                       output);
 }
@@ -51,7 +46,7 @@ static bool open_stream(struct run_options *options, const char *output, GError 
     struct stat named, standard;
     bool is_standard = g_str_equal(output, "-") ||
                        (stat(output, &named) == 0 && !S_ISCHR(named.st_mode) &&
-                        fstat(STDOUT_FILENO, &standard) == 0 && is_same_file(&named, &standard));
+                        fstat(STDOUT_FILENO, &standard) == 0 && is_same_inode(&named, &standard));
     int descriptor = is_standard ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)
                                  : open(output, O_WRONLY | O_TRUNC | O_CLOEXEC);
     if (descriptor < 0 || (is_standard && dup2(STDERR_FILENO, STDOUT_FILENO) < 0))

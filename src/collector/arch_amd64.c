@@ -1,4 +1,5 @@
 #include "collector/arch.h"
+#include "collector/ir.h"
 
 #include "collector/values.h"
 
@@ -171,7 +172,7 @@ static void correct_byte_mask(const struct encoding *encoding, struct operands *
         *lane = whole;
         lane->address.offset += i;
         lane->form.size = lane->form.element_size = 1;
-        lane->guard = IRExpr_Binop(Iop_CmpLT64U, IRExpr_Const(IRConst_U64(0x7f)),
+        lane->guard = IRExpr_Binop(Iop_CmpLT64U, ir_word(0x7f),
                                    IRExpr_Unop(Iop_8Uto64, IRExpr_Get(offset + i, Ity_I8)));
     }
 }
@@ -188,13 +189,13 @@ static void correct_bit_test(const struct encoding *encoding, struct operands *o
     for (int i = 0; i < operands->count; i++) {
         struct piece *piece = &operands->pieces[i];
         const IRExpr *sum = values_definition(piece->address.root);
-        IRExpr *start = IRExpr_Const(IRConst_U64(piece->address.offset));
+        IRExpr *start = ir_word(piece->address.offset);
         IRExpr *bytes = piece->address.root;
         if (sum->tag == Iex_Binop && sum->Iex.Binop.op == Iop_Add64) {
             start = sum->Iex.Binop.arg1;
             bytes = sum->Iex.Binop.arg2;
         }
-        bytes = IRExpr_Binop(Iop_And64, bytes, IRExpr_Const(IRConst_U64(-(uint64_t)size)));
+        bytes = IRExpr_Binop(Iop_And64, bytes, ir_word(-(uint64_t)size));
         piece->address = (struct sum){.root = IRExpr_Binop(Iop_Add64, start, bytes)};
         piece->form.size = piece->form.element_size = size;
         piece->form.flags |= ACCESS_INDEXED;

@@ -225,7 +225,7 @@ static void guard_swap(const struct operands *operands, struct piece *write)
     IRExpr *differs = difference(swap->oldLo, swap->expdLo, size);
     if (swap->dataHi)
         differs = IRExpr_Binop(Iop_Or64, differs, difference(swap->oldHi, swap->expdHi, size));
-    write->guard = IRExpr_Binop(Iop_CmpEQ64, differs, IRExpr_Const(IRConst_U64(0)));
+    write->guard = IRExpr_Binop(Iop_CmpEQ64, differs, ir_word(0));
 }
 
 static int element_size(int size)

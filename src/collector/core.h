@@ -29,6 +29,11 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
+static inline bool has_prefix(const char *text, const char *prefix)
+{
+    return VG_STREQN(VG_(strlen)(prefix), text, prefix);
+}
+
 SysRes VG_(am_shared_mmap_file_float_valgrind)(SizeT length, UInt prot, Int fd, Off64T offset);
 SysRes VG_(do_syscall)(UWord number, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord, RegWord,
                        RegWord);

@@ -27,11 +27,15 @@ static inline IRExpr *ir_get(int offset)
     return IRExpr_Get(offset, Ity_I64);
 }
 
+static inline bool ir_is_word(const IRExpr *atom)
+{
+    return atom->tag == Iex_Const && atom->Iex.Const.con->tag == Ico_U64;
+}
+
 /* The value of a constant word, else 0. */
 static inline uint64_t ir_constant(const IRExpr *atom)
 {
-    bool is_word = atom->tag == Iex_Const && atom->Iex.Const.con->tag == Ico_U64;
-    return is_word ? atom->Iex.Const.con->Ico.U64 : 0;
+    return ir_is_word(atom) ? atom->Iex.Const.con->Ico.U64 : 0;
 }
 
 /* The index of the first instruction's mark, and its address. */

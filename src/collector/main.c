@@ -17,15 +17,14 @@ static struct {
 
 static Bool parse_option(const HChar *option)
 {
-    if (VG_STREQN(sizeof OPTION_CHANNEL - 1, option, OPTION_CHANNEL)) {
+    if (has_prefix(option, OPTION_CHANNEL)) {
         HChar *comma;
         options.socket = (int)VG_(strtoll10)(option + sizeof OPTION_CHANNEL - 1, &comma);
         options.memory = (int)VG_(strtoll10)(comma + 1, NULL);
         return True;
     }
     options.show_log |= VG_STREQ(option, OPTION_SHOW_LOG);
-    return VG_STREQ(option, OPTION_SHOW_LOG) ||
-           VG_STREQN(sizeof OPTION_SYSROOT - 1, option, OPTION_SYSROOT);
+    return VG_STREQ(option, OPTION_SHOW_LOG) || has_prefix(option, OPTION_SYSROOT);
 }
 
 static void print_usage(void)

@@ -11,11 +11,6 @@
 
 #define MAX_COMMAND 30000
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return VG_STREQN(VG_(strlen)(prefix), text, prefix);
-}
-
 /* The initial stack holds the count of arguments, then their pointers, then the environment's. */
 static HChar **initial_arguments(void)
 {

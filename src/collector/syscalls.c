@@ -43,10 +43,10 @@ static void learn_name(struct pending_call *pending, const char *description)
 {
     if (pending->name[0] || !description)
         return;
-    if (VG_STREQN(11, description, "socketcall."))
-        description += 11;
-    else if (VG_STREQN(4, description, "sys_"))
-        description += 4;
+    if (has_prefix(description, "socketcall."))
+        description += VG_(strlen)("socketcall.");
+    else if (has_prefix(description, "sys_"))
+        description += VG_(strlen)("sys_");
     size_t length = VG_MIN(VG_(strcspn)(description, "( .,"), sizeof pending->name - 1);
     VG_(strncpy)(pending->name, description, length);
     pending->name[length] = 0;

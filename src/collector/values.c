@@ -1,6 +1,7 @@
 #include "collector/values.h"
 
 #include "collector/arch.h"
+#include "collector/ir.h"
 
 #define REGISTERS 32
 
@@ -34,15 +35,10 @@ void values_begin_block(void)
     arch_zero_words((uint64_t *)registers, REGISTERS);
 }
 
-static bool is_word_constant(const IRExpr *atom)
-{
-    return atom->tag == Iex_Const && atom->Iex.Const.con->tag == Ico_U64;
-}
-
 struct sum values_sum(IRExpr *atom)
 {
-    if (is_word_constant(atom))
-        return (struct sum){.offset = (int64_t)atom->Iex.Const.con->Ico.U64};
+    if (ir_is_word(atom))
+        return (struct sum){.offset = (int64_t)ir_constant(atom)};
     if (atom->tag == Iex_RdTmp) {
         struct sum known = values[atom->Iex.RdTmp.tmp].sum;
         if (known.root || known.offset)
@@ -53,9 +49,8 @@ struct sum values_sum(IRExpr *atom)
 
 struct origin values_origin(const IRExpr *atom)
 {
-    if (is_word_constant(atom))
-        return (struct origin){.kind = ORIGIN_CONSTANT,
-                               .offset = (int64_t)atom->Iex.Const.con->Ico.U64};
+    if (ir_is_word(atom))
+        return (struct origin){.kind = ORIGIN_CONSTANT, .offset = (int64_t)ir_constant(atom)};
     return atom->tag == Iex_RdTmp ? values[atom->Iex.RdTmp.tmp].origin : (struct origin){0};
 }
 

@@ -1,5 +1,7 @@
 #include "debuginfo/debug_files.h"
 
+#include "base/text.h"
+
 #include <elfutils/libdwelf.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,12 +62,8 @@ const char *debug_files_problem(const struct debug_files *files)
 
 void debug_files_note_problem(struct debug_files *files, const char *format, ...)
 {
-    if (files->problem)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    files->problem = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    if (!files->problem)
+        files->problem = FORMATTED_ARGUMENTS(format);
 }
 
 static bool has_dwarf(const struct elf_file *file)

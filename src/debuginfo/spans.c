@@ -1,5 +1,7 @@
 #include "debuginfo/spans.h"
 
+#include "base/numbers.h"
+
 #include <string.h>
 
 static struct span *span_at(const GArray *spans, size_t size, size_t index)
@@ -10,7 +12,7 @@ static struct span *span_at(const GArray *spans, size_t size, size_t index)
 static int compare_starts(const void *left, const void *right)
 {
     const struct span *a = left, *b = right;
-    return (a->start > b->start) - (a->start < b->start);
+    return compare_unsigned(a->start, b->start);
 }
 
 void spans_sort(GArray *spans)

@@ -1,5 +1,6 @@
 #include "debuginfo/symbols.h"
 
+#include "base/numbers.h"
 #include "debuginfo/names.h"
 #include "debuginfo/unwind.h"
 
@@ -126,9 +127,8 @@ static int compare_symbols(const void *left, const void *right)
 {
     const struct symbol *a = left, *b = right;
     if (a->span.start != b->span.start)
-        return a->span.start < b->span.start ? -1 : 1;
-    uint64_t first = obscurity(a), second = obscurity(b);
-    return first != second ? (first < second ? -1 : 1) : strcmp(a->name, b->name);
+        return compare_unsigned(a->span.start, b->span.start);
+    return compare_unsigned(obscurity(a), obscurity(b)) ?: strcmp(a->name, b->name);
 }
 
 static void merge_aliases(struct symbols *symbols)

@@ -1,5 +1,7 @@
 #include "debuginfo/type_reader.h"
 
+#include "base/numbers.h"
+#include "base/text.h"
 #include "debuginfo/scopes.h"
 
 #include <dwarf.h>
@@ -66,10 +68,7 @@ static bool read_number(Dwarf_Die *die, unsigned attribute_name, uint64_t *numbe
 
 G_GNUC_PRINTF(1, 2) static const char *intern_printf(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = FORMATTED_ARGUMENTS(format);
     return g_intern_string(text);
 }
 
@@ -280,7 +279,7 @@ static void add_member(struct type_reader *reader, struct binary *binary, struct
 static int compare_members(const void *a, const void *b)
 {
     const struct member *first = a, *second = b;
-    return (first->offset > second->offset) - (first->offset < second->offset);
+    return compare_unsigned(first->offset, second->offset);
 }
 
 /* Joins bit-fields that share a byte, and ends any other member where the next one begins. */

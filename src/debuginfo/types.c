@@ -1,5 +1,7 @@
 #include "debuginfo/types.h"
 
+#include "base/numbers.h"
+
 #define LONG_ARRAY_BYTES 512
 #define LONG_ARRAY_ELEMENTS 4
 
@@ -229,7 +231,7 @@ static struct stretch stretch_of(const struct type *type, uint64_t offset, bool 
 /* The elements in the last LONGEST_ACCESS bytes stay apart: an access may run on from them. */
 static struct stretch stretch_of_array(const struct type *element, uint64_t size, uint64_t offset)
 {
-    uint64_t tail = (LONGEST_ACCESS + element->size - 1) / element->size * element->size;
+    uint64_t tail = round_up(LONGEST_ACCESS, element->size);
     uint64_t folded = size - MIN(size, tail), phase = offset % element->size;
     if (element->has_long_array) {
         struct stretch stretch = stretch_of(element, phase, false);

@@ -1,5 +1,6 @@
 #include "record/launcher.h"
 
+#include "base/text.h"
 #include "record/executable.h"
 #include "stream/channel.h"
 
@@ -60,10 +61,7 @@ void invocation_clear(struct invocation *invocation)
 
 static void G_GNUC_PRINTF(2, 3) add_formatted(GStrvBuilder *words, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *word = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *word = FORMATTED_ARGUMENTS(format);
     g_strv_builder_add(words, word);
 }
 

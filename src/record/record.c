@@ -1,5 +1,6 @@
 #include "record/record.h"
 
+#include "base/files.h"
 #include "record/link.h"
 #include "record/supervisor.h"
 #include "record/worker.h"
@@ -38,13 +39,13 @@ static void release_inherited_pipes(const char *output)
         if (descriptor != STDERR_FILENO && fcntl(descriptor, F_GETFD) == 0 &&
             fstat(descriptor, &status) == 0 &&
             (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)) &&
-            (status.st_dev != kept.st_dev || status.st_ino != kept.st_ino))
+            !is_same_inode(&status, &kept))
             dup2(nothing, descriptor);
     }
     close(nothing);
 }
 
-/* The supervisor has one for each process, and an engine one for each binary. */
+/* The supervisor has one for each process, and an engine one for each binary and trace file. */
 static void allow_all_descriptors(void)
 {
     struct rlimit limit;

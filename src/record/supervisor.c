@@ -1,5 +1,6 @@
 #include "record/supervisor.h"
 
+#include "base/text.h"
 #include "record/control.h"
 #include "record/proc.h"
 
@@ -46,10 +47,7 @@ struct supervisor {
 
 static void G_GNUC_PRINTF(2, 3) tell(struct supervisor *supervisor, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = FORMATTED_ARGUMENTS(format);
     supervisor->observer->tell(text);
 }
 

@@ -1,6 +1,7 @@
 #include "trace/file.h"
 
 #include "base/file_pattern.h"
+#include "base/shell.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "trace/rows.h"
@@ -8,8 +9,6 @@
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
-
-#define COMPRESSED_SUFFIX ".zst"
 
 static size_t uncompressed_length(const char *path)
 {
@@ -161,7 +160,7 @@ void trace_file_advise(const struct trace_file *file, uint64_t memory_size, stru
     g_autoptr(GString) command = g_string_new(NULL);
     if (!is_stream && sink_compresses(file->path)) {
         g_string_append(command, "zstd -dfq --");
-        append_shell_word(command, whole_path);
+        shell_append_word(command, whole_path);
         g_string_append(command, " && ");
     }
     g_autofree char *remark = NULL;

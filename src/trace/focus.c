@@ -1,5 +1,6 @@
 #include "trace/focus.h"
 
+#include "base/arrays.h"
 #include "base/glob.h"
 
 enum choice {
@@ -106,8 +107,7 @@ typedef bool matcher(const struct pattern *pattern, const struct process *proces
 static inline bool keeps(struct focus *focus, GArray *choices, matcher *matches,
                          const struct process *process, uint32_t id)
 {
-    if (id >= choices->len)
-        g_array_set_size(choices, id + 1);
+    array_reach(choices, id);
     uint8_t *choice = &g_array_index(choices, uint8_t, id);
     if (*choice == CHOICE_UNKNOWN) {
         *choice = CHOICE_LEFT_OUT;

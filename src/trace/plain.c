@@ -3,6 +3,7 @@
  */
 #include "trace/plain.h"
 
+#include "base/arrays.h"
 #include "trace/digits.h"
 
 #define MAX_ACCESS_SIZE 4096
@@ -44,11 +45,6 @@ struct plain_writer {
     GArray *runs;             /* struct run_text by exit */
 };
 
-static GArray *table_by_id(size_t entry_size)
-{
-    return g_array_set_size(g_array_new(false, true, entry_size), 1);
-}
-
 struct plain_writer *plain_writer_create(enum listing_format format, const struct code *code)
 {
     struct plain_writer *writer = g_new0(struct plain_writer, 1);
@@ -64,9 +60,9 @@ struct plain_writer *plain_writer_create(enum listing_format format, const struc
         end->length = g_snprintf(end->text, sizeof end->text, formats[format].end, size);
     }
     writer->fetches = g_string_new(NULL);
-    writer->instruction_ends = table_by_id(sizeof(uint32_t));
-    writer->site_ends = table_by_id(sizeof(uint32_t));
-    writer->runs = table_by_id(sizeof(struct run_text));
+    writer->instruction_ends = array_new_from_one(sizeof(uint32_t));
+    writer->site_ends = array_new_from_one(sizeof(uint32_t));
+    writer->runs = array_new_from_one(sizeof(struct run_text));
     return writer;
 }
 

@@ -41,20 +41,14 @@ uint64_t backlog_clocks(const struct backlog *backlog, uint64_t hertz)
     return (uint64_t)ceil((backlog->seconds + DRAIN_SECONDS) * (double)hertz);
 }
 
-void append_shell_word(GString *command, const char *word)
-{
-    g_autofree char *quoted = shell_word(word);
-    g_string_append_printf(command, " %s", quoted);
-}
-
 /* For a reader that wants the file under another name. */
 static void append_link(GString *command, const char *path, const char *wanted)
 {
     if (g_str_equal(path, wanted))
         return;
     g_string_append(command, "ln -sfr --");
-    append_shell_word(command, path);
-    append_shell_word(command, wanted);
+    shell_append_word(command, path);
+    shell_append_word(command, wanted);
     g_string_append(command, " && ");
 }
 
@@ -77,7 +71,7 @@ static void advise_dramsim3(const struct simulation *simulation, GString *comman
                      "separate write buffer for good, so the command gives it one queue.");
     }
     g_string_append_printf(command, "./dramsim3main.out %s -t", device);
-    append_shell_word(command, simulation->path);
+    shell_append_word(command, simulation->path);
     g_string_append_printf(command, " -c %" PRIu64, simulation->clocks);
 }
 
@@ -93,7 +87,7 @@ static void advise_dramsim2(const struct simulation *simulation, GString *comman
     while (megabytes << 20 < simulation->memory_size)
         megabytes *= 2;
     g_string_append(command, "./DRAMSim -t");
-    append_shell_word(command, path);
+    shell_append_word(command, path);
     g_string_append_printf(command,
                            " -s system.ini.example -d ini/DDR3_micron_32M_8B_x8_sg15.ini "
                            "-S %" PRIu64 " -c %" PRIu64,
@@ -113,7 +107,7 @@ static char *put_ramulator(char *out, const struct request *request)
 static void advise_ramulator(const struct simulation *simulation, GString *command, char **remark)
 {
     g_string_append(command, "./ramulator configs/DDR4-config.cfg --mode=dram");
-    append_shell_word(command, simulation->path);
+    shell_append_word(command, simulation->path);
 }
 
 static char *put_ramulator2(char *out, const struct request *request)
@@ -127,7 +121,7 @@ static void advise_ramulator2(const struct simulation *simulation, GString *comm
     g_autofree char *path = g_strconcat("Frontend.path=", simulation->path, NULL);
     g_string_append(command,
                     "./ramulator2 -f example_config.yaml -p Frontend.impl=LoadStoreTrace -p");
-    append_shell_word(command, path);
+    shell_append_word(command, path);
     *remark = g_strdup("From version 2.1 on, give the path to ramulator.frontend.LoadStoreTrace in "
                        "the Python configuration.");
 }
@@ -146,7 +140,7 @@ static void advise_dramsys(const struct simulation *simulation, GString *command
     g_autofree char *path = g_strconcat(simulation->path, is_named_well ? "" : ".stl", NULL);
     append_link(command, simulation->path, path);
     g_string_append(command, "jq --arg trace");
-    append_shell_word(command, path);
+    shell_append_word(command, path);
     g_string_append_printf(command,
                            " '.simulation.tracesetup[0] += {name: $trace, clkMhz: %.10g, "
                            "dataLength: %u}' configs/ddr4-example.json >configs/bandsaw.json && "

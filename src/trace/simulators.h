@@ -51,6 +51,3 @@ struct backlog {
 
 void backlog_add(struct backlog *backlog, const struct request *request, double seconds);
 uint64_t backlog_clocks(const struct backlog *backlog, uint64_t hertz);
-
-/* Appends a word to a shell command, quoted if it has to be. */
-void append_shell_word(GString *command, const char *word);

@@ -12,7 +12,7 @@
 
 bool sink_compresses(const char *path)
 {
-    return g_str_has_suffix(path, ".zst");
+    return g_str_has_suffix(path, COMPRESSED_SUFFIX);
 }
 
 struct sink *sink_open(const char *path, int descriptor, GError **error)

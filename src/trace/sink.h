@@ -10,6 +10,8 @@
 #define SINK_MAX_RESERVE (128 << 10)
 #define SINK_SIZE (2 * SINK_MAX_RESERVE)
 
+#define COMPRESSED_SUFFIX ".zst"
+
 struct sink {
     char *cursor; /* a writer moves it past what it wrote */
     char *buffer;

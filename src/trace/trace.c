@@ -7,8 +7,6 @@
 #include "trace/plain.h"
 #include "trace/rows.h"
 
-#include <sys/resource.h>
-
 /* A block numbers its instructions in a byte. */
 #define MOST_RECORDS_IN_BATCH (JOINED_CAPACITY + BATCH_CAPACITY * UINT64_C(256))
 
@@ -136,14 +134,6 @@ static void release_image(struct trace *trace)
     g_clear_pointer(&trace->rows, row_writer_destroy);
 }
 
-/* Each live thread holds a file open. */
-static void allow_many_files(void)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
-}
-
 static struct analysis *trace_create(struct process *process,
                                      const struct analysis_settings *settings)
 {
@@ -156,8 +146,6 @@ static struct analysis *trace_create(struct process *process,
         trace->base.needs |= NEED_LOCKSTEP;
     if (trace->settings.focus)
         trace->focus = focus_create(trace->settings.focus);
-    if (trace->settings.machine.splits_threads)
-        allow_many_files();
     begin_image(trace, process);
     begin_process(trace);
     return &trace->base;

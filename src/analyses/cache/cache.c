@@ -5,6 +5,7 @@
 #include "analyses/cache/model.h"
 #include "analyses/call_costs.h"
 #include "analyses/registry.h"
+#include "base/arrays.h"
 
 /* In the order of the profile's columns. */
 enum counter {
@@ -84,7 +85,7 @@ static struct analysis *cache_create(struct process *process,
     cache->model = cache_model_create(&cache->machine, &process->code);
     cache->has_l2 = cache->machine.caches[CACHE_L2].size;
     cache->has_data = g_strv_contains(settings->analyses, "data");
-    cache->rows = g_array_set_size(g_array_new(false, true, sizeof(struct row)), 1);
+    cache->rows = array_new_from_one(sizeof(struct row));
     tally_init(&cache->row_ids);
     cache->site_rows = g_array_new(false, true, sizeof(struct site_row));
     call_costs_init(&cache->calls, MISS_COUNTERS);

@@ -17,8 +17,8 @@ struct joiner {
     uint16_t shape[JOINED_CAPACITY + BATCH_SLACK];
     uint32_t site[JOINED_CAPACITY + BATCH_SLACK];
     uint32_t use[JOINED_CAPACITY + BATCH_SLACK];
-    uint16_t run_end[BATCH_CAPACITY + BATCH_SLACK];
-    struct mark marks[BATCH_CAPACITY + BATCH_SLACK];
+    uint16_t run_end[BATCH_ROOM];
+    struct mark marks[BATCH_ROOM];
 };
 
 /* Returns a batch with the same runs and marks, and exactly the accesses of those runs, but maybe

@@ -1,6 +1,7 @@
 #include "analyses/cache/model.h"
 
 #include "analyses/cache/levels.h"
+#include "base/arrays.h"
 
 /* The caches in front of the last level: one set for all threads, or one for each. */
 struct core {
@@ -84,8 +85,8 @@ struct cache_model *cache_model_create(const struct machine *machine, const stru
     struct cache_model *model = g_new0(struct cache_model, 1);
     model->machine = *machine;
     model->code = code;
-    model->spans = g_array_set_size(g_array_new(false, true, sizeof(struct fetch_span)), 1);
-    model->first_instructions = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1);
+    model->spans = array_new_from_one(sizeof(struct fetch_span));
+    model->first_instructions = array_new_from_one(sizeof(uint32_t));
     model->cores = g_ptr_array_new_with_free_func(core_destroy);
     outer_level_init(&model->last, &machine->caches[CACHE_LL]);
     return model;

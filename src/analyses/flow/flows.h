@@ -30,7 +30,7 @@ struct flows {
     struct tally listed_parties; /* by those */
     struct tally bytes;          /* by novelty, writer and reader */
     struct tally_queue queue;
-    uint32_t batch_parties[BATCH_CAPACITY + BATCH_SLACK];
+    uint32_t batch_parties[BATCH_ROOM];
 };
 
 /* `error` is set if there are ever too many parties. */

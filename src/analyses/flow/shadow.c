@@ -1,4 +1,5 @@
 #include "analyses/flow/shadow_private.h"
+#include "base/numbers.h"
 #include "base/ranges.h"
 
 #define UNMAPPED 0
@@ -137,16 +138,11 @@ static void forget(struct shadow *shadow, uint64_t start, uint64_t end, uint32_t
     }
 }
 
-static uint64_t page_ceiling(uint64_t address)
-{
-    return (address + PAGE_BYTES - 1) & -PAGE_BYTES;
-}
-
 static void map(struct shadow *shadow, uint64_t start, uint64_t end, uint32_t value, bool is_shared)
 {
     if (is_shared && start < end) {
         start &= -PAGE_BYTES;
-        end = page_ceiling(end);
+        end = round_up(end, PAGE_BYTES);
     }
     ranges_set(shadow->mappings, start, end, origin_number(shadow, value, is_shared));
     forget(shadow, start, end, value);
@@ -191,7 +187,8 @@ void shadow_change(struct shadow *shadow, const struct change *change, uint32_t 
         forget(shadow, start, end, origin_at(shadow, UNMAPPED)->value);
         break;
     case CHANGE_MOVE:
-        move(shadow, start & -PAGE_BYTES, change->source & -PAGE_BYTES, page_ceiling(change->size));
+        move(shadow, start & -PAGE_BYTES, change->source & -PAGE_BYTES,
+             round_up(change->size, PAGE_BYTES));
         break;
     case CHANGE_GAP:
         reset(shadow, value);

@@ -1,5 +1,6 @@
 #include "analyses/transfer/routines.h"
 
+#include "base/arrays.h"
 #include "engine/heap.h"
 
 #include <string.h>
@@ -9,8 +10,7 @@
 
 static void choose_stack(struct routines *routines, guint number)
 {
-    if (number >= routines->stacks->len)
-        g_array_set_size(routines->stacks, number + 1);
+    array_reach(routines->stacks, number);
     routines->current = &g_array_index(routines->stacks, struct routine_stack, number);
 }
 
@@ -19,7 +19,7 @@ void routines_init(struct routines *routines, struct process *process)
     *routines = (struct routines){
         .process = process,
         .by_function = g_array_new(false, true, 1),
-        .by_site = g_array_set_size(g_array_new(false, true, 1), 1),
+        .by_site = array_new_from_one(1),
         .stacks = g_array_new(false, true, sizeof(struct routine_stack)),
     };
     tally_init(&routines->by_exit);
@@ -89,8 +89,7 @@ COLD static unsigned learn_function(struct routines *routines, uint32_t function
                        : source->symbol && heap_is_allocator(source->symbol)
                            ? ROUTINE_ALLOCATOR
                            : routine_named(source_function_short_name(source));
-    if (function >= routines->by_function->len)
-        g_array_set_size(routines->by_function, function + 1);
+    array_reach(routines->by_function, function);
     routines->by_function->data[function] = (char)(routine + 1);
     return routine;
 }

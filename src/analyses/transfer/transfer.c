@@ -12,7 +12,7 @@ struct transfer {
     struct shadow shadow;
     struct routines routines;
     struct steps steps;
-    uint32_t agents[BATCH_CAPACITY + BATCH_SLACK];
+    uint32_t agents[BATCH_ROOM];
 };
 
 /* Bytes that are about to go, and why. */

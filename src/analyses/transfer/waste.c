@@ -1,5 +1,7 @@
 #include "analyses/transfer/waste.h"
 
+#include "base/arrays.h"
+
 #define FATE_BITS 4
 
 /* A period is the time between two zeros. The current one is not yet in `parts`. */
@@ -12,7 +14,7 @@ struct write {
 void waste_init(struct waste *waste)
 {
     *waste = (struct waste){
-        .writes = g_array_set_size(g_array_new(false, true, sizeof(struct write)), 1),
+        .writes = array_new_from_one(sizeof(struct write)),
         .parts = g_array_new(false, false, sizeof(int64_t)),
     };
     tally_init(&waste->ids);
