@@ -81,6 +81,14 @@ enum analysis_need {
     NEED_ADDRESSES = 32, /* NEED_ACCESSES for an analysis that ignores actors */
 };
 
+/* What an analysis's consume and change touch, besides its own state and their arguments. The first
+ * analysis that keeps within the code runs on a second thread. */
+enum analysis_reach {
+    REACH_PROCESS,
+    REACH_CODE,    /* which they only read */
+    REACH_NOTHING, /* not even the sites of accesses */
+};
+
 struct analysis_option {
     const char *name;     /* without dashes */
     const char *argument; /* null for a switch */
@@ -100,9 +108,7 @@ const char *analysis_option(const struct analysis_settings *settings, const char
 struct analysis {
     const struct analysis_kind *kind;
     unsigned needs;
-    /* Its consume and change touch nothing but its own state and their arguments, and need no
-     * sites, runs or marks. So they may run on another thread. */
-    bool is_self_contained;
+    enum analysis_reach reach;
     /* Set to end the recording: with a message, or with `satisfied` when no more is wanted. */
     GError *error;
     bool satisfied;

@@ -43,7 +43,7 @@ void dispatch_add(struct dispatch *dispatch, struct analysis *analysis)
 {
     g_ptr_array_add(dispatch->analyses, analysis);
     dispatch->needs |= analysis->needs;
-    if (analysis->is_self_contained && !dispatch->relay && has_several_cores()) {
+    if (analysis->reach != REACH_PROCESS && !dispatch->relay && has_several_cores()) {
         dispatch->relayed = analysis;
         dispatch->relay = relay_create(analysis);
     }
@@ -71,6 +71,12 @@ void dispatch_settle(struct dispatch *dispatch)
 {
     dispatch_flush(dispatch);
     if (dispatch->relay)
+        relay_settle(dispatch->relay);
+}
+
+void dispatch_release_code(struct dispatch *dispatch)
+{
+    if (dispatch->relay && dispatch->relayed->reach == REACH_CODE)
         relay_settle(dispatch->relay);
 }
 

@@ -40,6 +40,9 @@ void dispatch_flush(struct dispatch *dispatch);
 void dispatch_settle(struct dispatch *dispatch);
 void dispatch_rest(struct dispatch *dispatch);
 
+/* Must come before the tables of code grow. */
+void dispatch_release_code(struct dispatch *dispatch);
+
 /* Whether an analysis wants no more, and the first error of one, or null. */
 bool dispatch_is_satisfied(const struct dispatch *dispatch);
 const GError *dispatch_error(const struct dispatch *dispatch);

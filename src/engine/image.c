@@ -226,6 +226,7 @@ static bool add_block(struct image *image, const struct block_event *event, size
     struct description description;
     if (!blocks_read(event, size, &description))
         return false;
+    dispatch_release_code(image->dispatch);
     uint32_t id = blocks_intern(process, &image->blocks,
                                 mappings_module_at(image->mappings, event->address), &description);
     uint32_t first = code_block(&process->code, id)->first_instruction;

@@ -15,6 +15,10 @@ struct slot {
     uint32_t actor[BATCH_ROOM];
     uint32_t use[BATCH_ROOM];
     uint16_t shape[BATCH_ROOM];
+    uint32_t site[BATCH_ROOM];
+    uint32_t run_exit[BATCH_ROOM];
+    uint16_t run_end[BATCH_ROOM];
+    struct mark marks[BATCH_ROOM];
     bool is_change;
     struct batch batch;
     struct change change;
@@ -112,29 +116,32 @@ static void hand_over(struct relay *relay)
     sem_post(&relay->work);
 }
 
+#define COPY(array, count) memcpy(slot->array, batch->array, (count) * sizeof *slot->array)
+
 void relay_batch(struct relay *relay, const struct batch *batch)
 {
-    size_t count = batch->access_count;
-    if (!count)
-        return;
+    const struct analysis *analysis = relay->analysis;
     struct slot *slot = free_slot(relay);
     slot->is_change = false;
-    slot->batch = (struct batch){
-        .thread = batch->thread,
-        .counting = batch->counting,
-        .by_kernel = batch->by_kernel,
-        .moves_nothing = batch->moves_nothing,
-        .access_count = count,
-        .address = memcpy(slot->address, batch->address, count * sizeof *slot->address),
-        .shape = memcpy(slot->shape, batch->shape, count * sizeof *slot->shape),
-        .actor = memcpy(slot->actor, batch->actor, count * sizeof *slot->actor),
-        .use = batch->use ? memcpy(slot->use, batch->use, count * sizeof *slot->use) : NULL,
-    };
+    struct batch *copy = memcpy(&slot->batch, batch, sizeof *batch);
+    size_t count = batch->access_count;
+    copy->address = COPY(address, count);
+    copy->shape = COPY(shape, count);
+    copy->site = analysis->reach == REACH_CODE ? COPY(site, count) : NULL;
+    copy->actor = analysis->needs & NEED_ACCESSES ? COPY(actor, count) : NULL;
+    copy->use = batch->use ? COPY(use, count) : NULL;
+    copy->run_count = analysis->needs & NEED_RUNS ? batch->run_count : 0;
+    copy->run_exit = COPY(run_exit, copy->run_count);
+    copy->run_end = COPY(run_end, copy->run_count);
+    copy->mark_count = analysis->needs & (NEED_CALLS | NEED_HEAP) ? batch->mark_count : 0;
+    copy->marks = COPY(marks, copy->mark_count);
     hand_over(relay);
 }
 
 void relay_change(struct relay *relay, const struct change *change)
 {
+    if (!relay->analysis->kind->change)
+        return;
     struct slot *slot = free_slot(relay);
     slot->is_change = true;
     slot->change = *change;

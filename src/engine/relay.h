@@ -1,5 +1,5 @@
 /* Runs one analysis on a second thread, a few batches behind the others. The analysis gets copies
- * of the accesses, without their sites, and the changes in between.
+ * of what it needs of each batch, and the changes in between.
  *
  * The thread starts once there is enough to do. Whenever the engine would have to wait for it, the
  * engine does the work itself, so one core is enough. */

@@ -248,6 +248,7 @@ bool runs_take_cut(struct calls *calls, struct plans *plans, const uint64_t *run
         calls_arrive(calls, plan, run);
     }
     uint32_t block = code_exit(&plans->process->code, plan->exit)->block;
+    dispatch_release_code(calls->dispatch);
     take_slowly(calls, plan, run, plans_cut_exit(plans, block, address));
     return true;
 }

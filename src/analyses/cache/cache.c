@@ -76,7 +76,8 @@ static struct analysis *cache_create(struct process *process,
                                      const struct analysis_settings *settings)
 {
     struct cache *cache = g_new0(struct cache, 1);
-    cache->base = (struct analysis){.kind = &cache_analysis, .needs = NEED_ADDRESSES | NEED_RUNS};
+    cache->base = (struct analysis){
+        .kind = &cache_analysis, .needs = NEED_ADDRESSES | NEED_RUNS, .reach = REACH_CODE};
     /* Misses by call are shown only beside the calls themselves. */
     if (g_strv_contains(settings->analyses, "counts"))
         cache->base.needs |= NEED_CALLS;

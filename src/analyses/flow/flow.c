@@ -24,7 +24,7 @@ static struct analysis *flow_create(struct process *process,
     struct flow *flow = g_new(struct flow, 1);
     flow->base = (struct analysis){.kind = &flow_analysis, .needs = NEED_ACCESSES};
     flow->stands_by = g_strv_contains(settings->analyses, "transfer");
-    flow->base.is_self_contained = !flow->stands_by;
+    flow->base.reach = flow->stands_by ? REACH_PROCESS : REACH_NOTHING;
     flows_init(&flow->flows, process, &flow->base.error);
     shadow_init(&flow->shadow, SHADOW_PATTERNS, flows_unknown_writer(&flow->flows), step,
                 &flow->flows);
