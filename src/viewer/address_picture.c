@@ -47,18 +47,18 @@ static const struct column bin_columns[BIN_COLUMN_COUNT] = {
 };
 
 /* A cell as it was recorded. */
-struct sample {
+struct tile {
     int64_t time, address, end, accesses, writes;
     const struct profile_object *object;
     const struct location *place;
-    size_t row; /* samples whose addresses overlap share one */
+    size_t row; /* tiles whose addresses overlap share one */
 };
 
 struct recording {
-    GArray *samples; /* by address */
+    GArray *tiles; /* by address */
     size_t rows;
     int64_t start, end;
-    int64_t duration; /* the longest of any sample */
+    int64_t duration; /* the longest of any tile */
 };
 
 static const struct profile_process *busiest_process(const struct query *query)
@@ -85,35 +85,34 @@ static int64_t scan_extent(struct scan *scan, int column)
 
 static int compare_addresses(const void *a, const void *b)
 {
-    return compare_numbers(((const struct sample *)a)->address,
-                           ((const struct sample *)b)->address);
+    return compare_numbers(((const struct tile *)a)->address, ((const struct tile *)b)->address);
 }
 
 static void number_rows(struct recording *recording)
 {
-    g_array_sort(recording->samples, compare_addresses);
+    g_array_sort(recording->tiles, compare_addresses);
     int64_t end = INT64_MIN;
-    for (size_t i = 0; i < recording->samples->len; i++) {
-        struct sample *sample = &g_array_index(recording->samples, struct sample, i);
-        recording->rows += sample->address >= end;
-        sample->row = recording->rows - 1;
-        end = MAX(end, sample->end);
+    for (size_t i = 0; i < recording->tiles->len; i++) {
+        struct tile *tile = &g_array_index(recording->tiles, struct tile, i);
+        recording->rows += tile->address >= end;
+        tile->row = recording->rows - 1;
+        end = MAX(end, tile->end);
     }
 }
 
 static struct recording read_recording(struct query *query, const struct profile_process *process)
 {
-    struct recording recording = {g_array_new(FALSE, FALSE, sizeof(struct sample)), .start = ABSURD,
+    struct recording recording = {g_array_new(FALSE, FALSE, sizeof(struct tile)), .start = ABSURD,
                                   .duration = 1};
     g_autoptr(Scan) scan =
         profile_scan(query->profile, "SELECT part, time, duration, address, size, object, place,"
-                                     " estimated_reads, estimated_writes FROM timeline");
+                                     " reads, writes FROM timeline");
     while (query_next(query, scan)) {
         if (profile_part(query->profile, scan_number(scan, 0))->process != process)
             continue;
         const struct profile_place *place = query_place(query, scan, 6);
         int64_t duration = scan_extent(scan, 2), address = scan_number(scan, 3);
-        struct sample sample = {
+        struct tile tile = {
             .time = scan_extent(scan, 1),
             .address = CLAMP(address, -ABSURD, ABSURD),
             .object = profile_object(query->profile, scan_number(scan, 5)),
@@ -121,10 +120,10 @@ static struct recording read_recording(struct query *query, const struct profile
             .accesses = scan_extent(scan, 7) + scan_extent(scan, 8),
             .writes = scan_extent(scan, 8),
         };
-        sample.end = sample.address + scan_extent(scan, 4);
-        g_array_append_val(recording.samples, sample);
-        recording.start = MIN(recording.start, sample.time);
-        recording.end = MAX(recording.end, sample.time + duration);
+        tile.end = tile.address + scan_extent(scan, 4);
+        g_array_append_val(recording.tiles, tile);
+        recording.start = MIN(recording.start, tile.time);
+        recording.end = MAX(recording.end, tile.time + duration);
         recording.duration = MAX(recording.duration, duration);
     }
     recording.start = MIN(recording.start, recording.end);
@@ -158,28 +157,28 @@ static struct level level_create(const struct recording *recording, int64_t numb
     };
 
     int64_t range = (int64_t)first_range - 1;
-    const struct sample *first = NULL; /* of the range */
-    for (size_t i = 0; i < recording->samples->len; i++) {
-        const struct sample *sample = &g_array_index(recording->samples, struct sample, i);
+    const struct tile *first = NULL; /* of the range */
+    for (size_t i = 0; i < recording->tiles->len; i++) {
+        const struct tile *tile = &g_array_index(recording->tiles, struct tile, i);
         /* Regions such as the heap and a stack lie far apart, and share no range. */
-        if (!first || sample->row - first->row >= rows_per_range ||
-            (sample->row != sample[-1].row && sample->address - sample[-1].end > INT32_MAX)) {
-            first = sample;
+        if (!first || tile->row - first->row >= rows_per_range ||
+            (tile->row != tile[-1].row && tile->address - tile[-1].end > INT32_MAX)) {
+            first = tile;
             range++;
         }
         table_add(level.ranges, (union cell[]){{range},
                                                {number},
                                                {duration},
-                                               {sample->address},
-                                               {sample->end},
-                                               {.pointer = sample->object},
-                                               {sample->accesses}});
+                                               {tile->address},
+                                               {tile->end},
+                                               {.pointer = tile->object},
+                                               {tile->accesses}});
         table_add(level.bins, (union cell[]){{range},
-                                             {(sample->time - recording->start) / duration},
-                                             {.pointer = sample->object},
-                                             {.location = sample->place},
-                                             {sample->accesses},
-                                             {sample->writes}});
+                                             {(tile->time - recording->start) / duration},
+                                             {.pointer = tile->object},
+                                             {.location = tile->place},
+                                             {tile->accesses},
+                                             {tile->writes}});
     }
     table_merge(level.ranges);
     table_merge(level.bins);
@@ -219,7 +218,7 @@ struct address_picture address_picture_create(struct query *query, size_t most_c
         }
         level_deinit(&level);
     }
-    g_array_unref(recording.samples);
+    g_array_unref(recording.tiles);
     return picture;
 }
 

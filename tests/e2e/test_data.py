@@ -154,15 +154,15 @@ def test_flows_and_annotate_name_the_data(members):
     assert "big.table" in bandsaw("annotate", "-i", members, "big_struct").stdout
 
 
-def test_the_picture_is_bounded_and_near_the_counts(members):
+def test_the_picture_is_bounded_and_has_every_access(members):
     with closing(sqlite3.connect(members.path)) as database:
         cells, accesses, misaligned = database.execute(
-            "SELECT count(*), sum(estimated_reads + estimated_writes),"
+            "SELECT count(*), sum(reads + writes),"
             " sum(time % duration + address % size) FROM timeline"
         ).fetchone()
     summary = members.summary()
     assert 0 < cells <= 49152 and misaligned == 0
-    assert accesses == pytest.approx(summary["reads"] + summary["writes"], rel=0.01)
+    assert accesses == summary["reads"] + summary["writes"]
 
 
 def test_physical_pages(tmp_path):

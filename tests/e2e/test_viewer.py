@@ -290,7 +290,7 @@ def test_addresses(browser, page, profile):
     browser.open(page, "view=addresses")
     with sqlite3.connect(profile) as database:
         reads, writes = database.execute(
-            "SELECT sum(estimated_reads), sum(estimated_writes) FROM timeline"
+            "SELECT sum(reads), sum(writes) FROM timeline"
         ).fetchone()
     assert_adds_up(browser.rows("ranges"), "reads", reads)
     assert_adds_up(browser.rows("ranges"), "writes", writes)

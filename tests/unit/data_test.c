@@ -185,6 +185,13 @@ static void check_and_zero(struct model *model)
         model->accesses[line] = model->bytes_written[line] = 0;
         model->lowest[line] = model->highest[line] = 0;
     }
+    int part = (int)model->scene->part;
+    for (int is_write = 0; is_write < 2; is_write++) {
+        const char *query = "SELECT sum(%s) FROM %s WHERE part = %d",
+                   *column = is_write ? "writes" : "reads";
+        assert_int_equal(scene_number(model->scene, query, column, "timeline", part),
+                         scene_number(model->scene, query, column, "data_accesses", part));
+    }
     scene_dump(model->scene);
 }
 
@@ -286,6 +293,23 @@ static void the_stride_is_that_of_the_majority(void **state)
     assert_int_equal(of_object(scene, "stride", MAPPING_LINE), 24);
 }
 
+static void the_picture_stays_bounded_and_exact(void **state)
+{
+    g_autoptr(Scene) scene = data_scene();
+    uint32_t site = add_site(scene, 1, 1, 0);
+    uint64_t middle = UINT64_C(1) << 33, below_middle = 0;
+    for (uint64_t i = 0; i < 300000; i++) {
+        uint64_t address = i * 2654435761U % 4096 << 22;
+        scene->clock += 100;
+        touch(scene, site, address);
+        below_middle += address < middle;
+    }
+    assert_in_range(scene_number(scene, "SELECT count(*) FROM timeline"), 5000, 49152);
+    assert_int_equal(scene_number(scene, "SELECT sum(reads) FROM timeline"), 300000);
+    assert_int_equal(scene_number(scene, "SELECT sum(reads) FROM timeline WHERE address < 1 << 33"),
+                     below_middle);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -295,6 +319,7 @@ int main(void)
         cmocka_unit_test(a_vast_mapping_costs_only_what_is_touched),
         cmocka_unit_test(the_kernel_moves_bytes_but_makes_no_accesses),
         cmocka_unit_test(the_stride_is_that_of_the_majority),
+        cmocka_unit_test(the_picture_stays_bounded_and_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -182,7 +182,7 @@ export interface TimeCell extends ObjectRow {
   range: number;
   column: number;
   place: Place | null;
-  /** An estimate, as is the weight, which counts the reads too. */
+  /** The weight counts the reads too. */
   writes: number;
 }
 

@@ -98,7 +98,7 @@ static size_t paint_stretch(struct cells *cells, const struct object *object, en
     unsigned step = wraps ? greatest_common_divisor(stretch.period, GRANULE) : GRANULE;
     uint32_t first = run_location(cells, object, kind, stretch.start + stretch.phase % step,
                                   stretch.period, step);
-    uint32_t length = (stretch.period + step - 1) / step, index = stretch.phase / step;
+    uint32_t length = MAX((stretch.period + step - 1) / step, 1), index = stretch.phase / step;
     uint32_t advance = GRANULE / step % length;
     for (size_t i = 0; i < count; i++) {
         entries[i] = first + index * GRANULE + GRANULE - 1;

@@ -105,7 +105,7 @@ static struct referent pointer_at(struct clues *clues, struct spot spot)
                       object->kind == OBJECT_HEAP ? NULL : object->name, ".");
 }
 
-static const GArray *leads_of(struct clues *clues, uint32_t site);
+static const GArray *leads_of(struct clues *clues, uint32_t id);
 
 /* The pointer that a site reads or writes, as far as its code alone tells. */
 static struct referent pointer_of_site(struct clues *clues, uint32_t site)

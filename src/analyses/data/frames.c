@@ -346,7 +346,7 @@ static struct layout *find_variant(struct frames *frames, struct layout *layout,
 
 static bool begins_in(const struct call_stack *stack, struct span area)
 {
-    return stack && stack->depth && stack->frames[1].cfa > area.start &&
+    return stack->depth && stack->frames[1].cfa > area.start &&
            stack->frames[1].cfa <= area.end + LARGEST_ARGUMENTS;
 }
 
@@ -356,7 +356,7 @@ static const struct call_stack *home_of(struct frames *frames, uint32_t thread, 
     if (thread >= frames->homes->len)
         g_ptr_array_set_size(frames->homes, (int)thread + 1);
     struct call_stack **home = (struct call_stack **)&frames->homes->pdata[thread];
-    if (begins_in(*home, area))
+    if (*home && begins_in(*home, area))
         return *home;
     *home = NULL;
     for (guint i = 0; i < frames->stacks->len; i++) {

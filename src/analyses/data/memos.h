@@ -51,7 +51,7 @@ static inline uint32_t memos_row(const struct memos *memos, uint32_t site)
 
 /* Offers a memo for an access that was counted in that row, which for a local site has no location.
  * `distance` is the access's. Between batches only. */
-void memos_learn(struct memos *memos, uint32_t row, uint64_t address, int32_t distance);
+void memos_learn(struct memos *memos, uint32_t id, uint64_t address, int32_t distance);
 /* Lets the memo of an access that hit take up its distance, if its own stride has become rare. */
 void memos_review(struct memos *memos, uint32_t site, int32_t distance);
 

@@ -1,16 +1,8 @@
 #include "analyses/data/rows.h"
 
-#include <string.h>
-
 #define FIRST_CAPACITY 4096
 /* So that few rows which are in use at the same time share a head. */
-#define HEADS_PER_ROW 8
-
-static void free_tables(struct rows *rows)
-{
-    pages_free(rows->all, rows->capacity * sizeof *rows->all);
-    pages_free(rows->heads, (size_t)rows->capacity * HEADS_PER_ROW * sizeof *rows->heads);
-}
+#define HEADS_PER_ROW 4
 
 static void link_row(struct rows *rows, uint32_t id)
 {
@@ -19,30 +11,39 @@ static void link_row(struct rows *rows, uint32_t id)
     *head = id;
 }
 
+static size_t heads_size(const struct rows *rows)
+{
+    return (size_t)rows->capacity * HEADS_PER_ROW * sizeof *rows->heads;
+}
+
+static void make_heads(struct rows *rows)
+{
+    rows->heads = pages_allocate(heads_size(rows), true);
+    rows->shift = 64 - __builtin_ctzll((uint64_t)rows->capacity * HEADS_PER_ROW);
+    for (uint32_t id = 1; id < rows->count; id++)
+        link_row(rows, id);
+}
+
 static void grow(struct rows *rows)
 {
-    struct rows old = *rows;
-    rows->capacity = MAX(2 * old.capacity, FIRST_CAPACITY);
-    size_t heads = (size_t)rows->capacity * HEADS_PER_ROW;
-    rows->all = pages_allocate(rows->capacity * sizeof *rows->all, true);
-    rows->heads = pages_allocate(heads * sizeof *rows->heads, true);
-    rows->shift = 64 - __builtin_ctzll(heads);
-    for (uint32_t id = 1; id < old.count; id++) {
-        rows->all[id] = old.all[id];
-        link_row(rows, id);
-    }
-    free_tables(&old);
+    size_t size = rows->capacity * sizeof *rows->all;
+    rows->all = pages_grow(rows->all, size, 2 * size);
+    pages_free(rows->heads, heads_size(rows));
+    rows->capacity *= 2;
+    make_heads(rows);
 }
 
 void rows_init(struct rows *rows)
 {
-    *rows = (struct rows){.count = 1};
-    grow(rows);
+    *rows = (struct rows){pages_allocate(FIRST_CAPACITY * sizeof *rows->all, true), .count = 1,
+                          .capacity = FIRST_CAPACITY};
+    make_heads(rows);
 }
 
 void rows_deinit(struct rows *rows)
 {
-    free_tables(rows);
+    pages_free(rows->all, rows->capacity * sizeof *rows->all);
+    pages_free(rows->heads, heads_size(rows));
 }
 
 struct row *rows_find(struct rows *rows, uint64_t who, uint32_t location)

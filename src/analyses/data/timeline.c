@@ -1,140 +1,226 @@
 #include "analyses/data/timeline.h"
 
-#include <stdlib.h>
-
-#define MOST_SAMPLES 49152
-#define FIRST_INTERVAL 16
+#define FIRST_TIME_BITS 12
+#define FIRST_ADDRESS_BITS 6
+#define MOST_CELLS 49152
 #define MOST_COLUMNS 512
 #define MOST_RANGES 2048
-#define SMALLEST_RANGE 64
+#define SLOT_BITS 12
+#define SLOTS (1U << SLOT_BITS)
+/* Neighbouring accesses have counters of their own, so that neither waits for the other. */
+#define LANES 4
+/* After so many conflicts in a column, distant ranges are spread over the slots in another way. */
+#define MOST_CONFLICTS SLOTS
+#define SPREAD_STEP 2531
+#define CHUNK 256
+#define GROUP 8
 
-struct sample {
-    uint64_t time, address;
+/* One cache line. */
+struct range_slot {
+    uint32_t counts[LANES][2]; /* of reads and writes */
+    uint64_t tag;              /* the range's number plus 1, or 0 if the slot is free */
+    uint32_t use;              /* of the first access */
+} __attribute__((aligned(64)));
+
+struct timeline_cell {
+    uint64_t column, range;
+    uint64_t counts[2];
+    uint64_t weight; /* of the largest part that it was made from, which lends it its use */
     uint32_t use;
-    bool is_write;
 };
 
 void timeline_init(struct timeline *timeline)
 {
-    timeline->samples = g_array_new(false, false, sizeof(struct sample));
-    timeline_zero(timeline);
+    *timeline = (struct timeline){
+        .time_bits = FIRST_TIME_BITS,
+        .address_bits = FIRST_ADDRESS_BITS,
+        .spread = SPREAD_STEP,
+        .slots = pages_allocate(SLOTS * sizeof(struct range_slot), false),
+        .taken = g_array_new(false, false, sizeof(uint32_t)),
+        .cells = g_array_new(false, false, sizeof(struct timeline_cell)),
+    };
+    tally_init(&timeline->cell_ids);
+    tally_init(&timeline->range_ids);
+    tally_init(&timeline->column_ids);
 }
 
 void timeline_deinit(struct timeline *timeline)
 {
-    g_array_unref(timeline->samples);
+    pages_free(timeline->slots, SLOTS * sizeof(struct range_slot));
+    g_array_unref(timeline->taken);
+    g_array_unref(timeline->cells);
+    tally_deinit(&timeline->cell_ids);
+    tally_deinit(&timeline->range_ids);
+    tally_deinit(&timeline->column_ids);
 }
 
 void timeline_zero(struct timeline *timeline)
 {
-    *timeline = (struct timeline){.samples = g_array_set_size(timeline->samples, 0),
-                                  .interval = FIRST_INTERVAL};
+    timeline_deinit(timeline);
+    timeline_init(timeline);
 }
 
-/* The same on every run. Evenly spaced samples would keep step with loops. */
-static uint64_t next_random(struct timeline *timeline)
+/* ---- The grid ---- */
+
+static uint32_t dense_id(struct tally *ids, uint64_t number)
 {
-    timeline->random = timeline->random * UINT64_C(6364136223846793005) + 1;
-    return timeline->random >> 24;
+    uint64_t *id = tally_at(ids, number + 1);
+    return *id = *id ?: ids->count;
 }
 
-static void thin_out(struct timeline *timeline)
+static void add_cell(struct timeline *timeline, const struct timeline_cell *part)
 {
-    struct sample *samples = (struct sample *)timeline->samples->data;
-    for (size_t i = 0; i < MOST_SAMPLES / 2; i++)
-        samples[i] = samples[2 * i + next_random(timeline) % 2];
-    g_array_set_size(timeline->samples, MOST_SAMPLES / 2);
-    timeline->interval *= 2;
+    uint64_t *id =
+        tally_at(&timeline->cell_ids, tally_pair(dense_id(&timeline->column_ids, part->column),
+                                                 dense_id(&timeline->range_ids, part->range)));
+    if (!*id) {
+        *id = g_array_append_vals(timeline->cells, part, 1)->len;
+        return;
+    }
+    struct timeline_cell *cell = &g_array_index(timeline->cells, struct timeline_cell, *id - 1);
+    cell->counts[false] += part->counts[false];
+    cell->counts[true] += part->counts[true];
+    cell->use = part->weight > cell->weight ? part->use : cell->use;
+    cell->weight = MAX(cell->weight, part->weight);
+}
+
+static void empty_slot(struct timeline *timeline, struct range_slot *slot)
+{
+    struct timeline_cell part = {timeline->column, slot->tag - 1, .use = slot->use};
+    for (int lane = 0; lane < LANES; lane++) {
+        part.counts[false] += slot->counts[lane][false];
+        part.counts[true] += slot->counts[lane][true];
+    }
+    part.weight = part.counts[false] + part.counts[true];
+    add_cell(timeline, &part);
+    *slot = (struct range_slot){0};
+}
+
+static void empty_slots(struct timeline *timeline)
+{
+    for (guint i = 0; i < timeline->taken->len; i++)
+        empty_slot(timeline, &timeline->slots[g_array_index(timeline->taken, uint32_t, i)]);
+    g_array_set_size(timeline->taken, 0);
+    timeline->pending = timeline->conflicts = 0;
+}
+
+static void double_cells(struct timeline *timeline, bool in_time)
+{
+    empty_slots(timeline);
+    g_autoptr(GArray) old = timeline->cells;
+    timeline->cells = g_array_sized_new(false, false, sizeof(struct timeline_cell), old->len);
+    tally_clear(&timeline->cell_ids);
+    tally_clear(&timeline->range_ids);
+    tally_clear(&timeline->column_ids);
+    timeline->time_bits += in_time;
+    timeline->column >>= in_time;
+    timeline->address_bits += !in_time;
+    for (guint i = 0; i < old->len; i++) {
+        struct timeline_cell *cell = &g_array_index(old, struct timeline_cell, i);
+        cell->column >>= in_time;
+        cell->range >>= !in_time;
+        add_cell(timeline, cell);
+    }
+}
+
+static void keep_bounds(struct timeline *timeline)
+{
+    for (;;) {
+        size_t columns = timeline->column_ids.count, ranges = timeline->range_ids.count;
+        if (columns <= MOST_COLUMNS && ranges <= MOST_RANGES && timeline->cells->len <= MOST_CELLS)
+            return;
+        double_cells(timeline, columns * (MOST_RANGES / MOST_COLUMNS) > 2 * ranges ||
+                                   (columns > MOST_COLUMNS && ranges <= MOST_RANGES));
+    }
+}
+
+/* ---- Counting ---- */
+
+COLD static void take_slot(struct timeline *timeline, struct range_slot *slot, uint64_t tag,
+                           uint32_t use)
+{
+    timeline->conflicts += slot->tag != 0;
+    if (slot->tag)
+        empty_slot(timeline, slot);
+    else
+        g_array_append_vals(timeline->taken, &(uint32_t){slot - timeline->slots}, 1);
+    slot->tag = tag;
+    slot->use = use;
+}
+
+#define VECTOR(type) type __attribute__((vector_size(GROUP * sizeof(type)), aligned(2), may_alias))
+typedef VECTOR(uint16_t) shape_vector;
+typedef VECTOR(uint32_t) counter_vector;
+typedef VECTOR(uint64_t) address_vector;
+
+/* Finds the tags of a group of accesses, and their counters as distances in bytes from the first
+ * slot. Neighbouring ranges never share a slot. It may run into the batch's slack. */
+HOT_INLINE void find_counters(const uint64_t *address, const uint16_t *shape, unsigned address_bits,
+                              uint32_t spread, uint64_t *tags, uint32_t *counters)
+{
+    const counter_vector lanes = {0, 2, 4, 6, 0, 2, 4, 6};
+    address_vector range = *(const address_vector *)address >> address_bits;
+    *(address_vector *)tags = range + 1;
+    counter_vector low = __builtin_convertvector(range, counter_vector);
+    counter_vector slot = (low + (low >> SLOT_BITS) * spread) % SLOTS;
+    counter_vector is_write =
+        __builtin_convertvector(*(const shape_vector *)shape, counter_vector) & 1;
+    *(counter_vector *)counters = slot * (uint32_t)sizeof(struct range_slot) +
+                                  (lanes + is_write) * (uint32_t)sizeof(uint32_t);
+}
+
+HOT_LOOP static void count_accesses(struct timeline *timeline, const struct batch *batch)
+{
+    char *slots = (char *)timeline->slots;
+    uint64_t tags[CHUNK] __attribute__((aligned(64)));
+    uint32_t counters[CHUNK] __attribute__((aligned(64)));
+    const uint64_t *address = batch->address;
+    const uint16_t *shape = batch->shape;
+    unsigned address_bits = timeline->address_bits, spread = timeline->spread;
+    for (size_t start = 0; start < batch->access_count; start += CHUNK) {
+        size_t count = MIN(CHUNK, batch->access_count - start);
+        for (size_t i = 0; i < count; i += GROUP)
+            find_counters(address + start + i, shape + start + i, address_bits, spread, tags + i,
+                          counters + i);
+#pragma GCC unroll 8
+        for (size_t i = 0; i < count; i++) {
+            size_t counter = counters[i];
+            struct range_slot *slot = (struct range_slot *)(slots + (counter & -sizeof *slot));
+            if (G_UNLIKELY(slot->tag != tags[i]))
+                take_slot(timeline, slot, tags[i], batch->use[start + i]);
+            ++*(uint32_t *)(slots + counter);
+        }
+    }
 }
 
 void timeline_add(struct timeline *timeline, const struct batch *batch)
 {
-    /* Positions are taken modulo 2^64: that of an access before its interval is below 0. */
-    for (uint64_t i; (i = timeline->chosen - timeline->position) < batch->access_count;) {
-        uint64_t time = (batch->end_clock - batch->start_clock) * i / batch->access_count;
-        struct sample sample = {batch->start_clock + time, batch->address[i], batch->use[i],
-                                shape_is_write(batch->shape[i])};
-        g_array_append_val(timeline->samples, sample);
-        timeline->position -= timeline->interval;
-        if (timeline->samples->len == MOST_SAMPLES)
-            thin_out(timeline);
-        timeline->chosen = next_random(timeline) % timeline->interval;
-    }
-    timeline->position += batch->access_count;
+    uint64_t column = batch->start_clock >> timeline->time_bits;
+    bool is_crowded = timeline->conflicts > MOST_CONFLICTS;
+    if (column != timeline->column || timeline->pending > UINT32_MAX - BATCH_CAPACITY || is_crowded)
+        empty_slots(timeline);
+    if (is_crowded)
+        timeline->spread += SPREAD_STEP;
+    timeline->column = column;
+    timeline->pending += batch->access_count;
+    count_accesses(timeline, batch);
+    keep_bounds(timeline);
 }
 
-static int compare_samples(const void *left, const void *right)
+void timeline_save(struct timeline *timeline, const GArray *uses, struct profile_writer *writer,
+                   int64_t part)
 {
-    const struct sample *a = left, *b = right;
-    if (a->address != b->address)
-        return a->address < b->address ? -1 : 1;
-    if (a->time != b->time)
-        return a->time < b->time ? -1 : 1;
-    return (a->use > b->use) - (a->use < b->use);
-}
-
-/* The least power of two that leaves few enough ranges in use. The samples are sorted. */
-static uint64_t choose_range_size(const struct sample *samples, size_t count)
-{
-    size_t splits[64] = {0}; /* by the highest bit in which neighbours differ */
-    for (size_t i = 1; i < count; i++)
-        splits[63 - __builtin_clzll((samples[i].address ^ samples[i - 1].address) | 1)]++;
-    unsigned bits = ADDRESS_BITS;
-    for (size_t ranges = 1; bits > 0 && ranges + splits[bits - 1] <= MOST_RANGES;)
-        ranges += splits[--bits];
-    return MAX(UINT64_C(1) << bits, SMALLEST_RANGE);
-}
-
-struct bin {
-    uint64_t accesses[2]; /* samples of reads and of writes */
-    uint32_t use;         /* the most frequent */
-    size_t end;
-};
-
-static struct bin gather_bin(const struct sample *samples, size_t first, size_t count)
-{
-    struct bin bin = {.end = first};
-    for (size_t streak = 0, longest = 0;
-         bin.end < count && samples[bin.end].address == samples[first].address &&
-         samples[bin.end].time == samples[first].time;
-         bin.end++) {
-        const struct sample *sample = &samples[bin.end];
-        bin.accesses[sample->is_write]++;
-        streak = streak && sample->use == sample[-1].use ? streak + 1 : 1;
-        bin.use = streak > longest ? sample->use : bin.use;
-        longest = MAX(longest, streak);
-    }
-    return bin;
-}
-
-void timeline_save(const struct timeline *timeline, const GArray *uses,
-                   struct profile_writer *writer, int64_t part)
-{
-    size_t count = timeline->samples->len;
-    if (!count)
-        return;
-    g_autofree struct sample *samples = g_memdup2(timeline->samples->data, count * sizeof *samples);
-    uint64_t duration = FIRST_INTERVAL;
-    while (duration * MOST_COLUMNS < samples[count - 1].time - samples[0].time ||
-           duration < 8 * timeline->interval)
-        duration *= 2;
-    qsort(samples, count, sizeof *samples, compare_samples);
-    uint64_t size = choose_range_size(samples, count);
-    for (size_t i = 0; i < count; i++) {
-        samples[i].address &= -size;
-        samples[i].time &= -duration;
-    }
-    qsort(samples, count, sizeof *samples, compare_samples);
-
-    for (size_t first = 0; first < count;) {
-        struct bin bin = gather_bin(samples, first, count);
-        const struct data_use *use = &g_array_index(uses, struct data_use, bin.use);
-        profile_insert(writer, "timeline", sql_integer(part), sql_integer(samples[first].time),
-                       sql_integer(duration), sql_integer(samples[first].address),
-                       sql_integer(size), sql_nonzero(use->object),
-                       sql_nonzero(actor_place(use->actor)),
-                       sql_integer(bin.accesses[false] * timeline->interval),
-                       sql_integer(bin.accesses[true] * timeline->interval));
-        first = bin.end;
+    empty_slots(timeline);
+    keep_bounds(timeline);
+    for (guint i = 0; i < timeline->cells->len; i++) {
+        const struct timeline_cell *cell = &g_array_index(timeline->cells, struct timeline_cell, i);
+        const struct data_use *use = &g_array_index(uses, struct data_use, cell->use);
+        profile_insert(writer, "timeline", sql_integer(part),
+                       sql_integer(cell->column << timeline->time_bits),
+                       sql_integer(UINT64_C(1) << timeline->time_bits),
+                       sql_integer(cell->range << timeline->address_bits),
+                       sql_integer(UINT64_C(1) << timeline->address_bits), sql_nonzero(use->object),
+                       sql_nonzero(actor_place(use->actor)), sql_integer(cell->counts[false]),
+                       sql_integer(cell->counts[true]));
     }
 }

@@ -1,17 +1,22 @@
-/* The picture of addresses against time, in bounded memory.
+/* The picture of addresses against time: the reads and writes in each cell of a grid, whose cells
+ * double in duration or in size whenever there are too many.
  *
- * It keeps one access in every so many, and thins out what it has whenever it is full. It is only a
- * picture: no count of any report comes from here. */
+ * Accesses are counted in a small table with a slot for each range of addresses, which is emptied
+ * into the grid at the end of a column. A batch belongs to the column in which it begins. */
 #pragma once
 
+#include "base/tally.h"
 #include "engine/analysis.h"
 
 struct timeline {
-    GArray *samples;
-    uint64_t interval; /* how many accesses a sample stands for */
-    uint64_t position; /* in the present interval, of the next batch's first access */
-    uint64_t chosen;   /* the position to take in that interval */
-    uint64_t random;
+    unsigned time_bits, address_bits; /* of a cell's duration and size */
+    uint64_t column;                  /* that the slots are counting for */
+    uint64_t pending;                 /* accesses in the slots */
+    uint32_t conflicts, spread;
+    struct range_slot *slots;
+    GArray *taken; /* uint32_t: the slots that are in use */
+    GArray *cells;
+    struct tally cell_ids, range_ids, column_ids;
 };
 
 void timeline_init(struct timeline *timeline);
@@ -19,6 +24,6 @@ void timeline_deinit(struct timeline *timeline);
 
 /* The batch must have its uses. */
 void timeline_add(struct timeline *timeline, const struct batch *batch);
-void timeline_save(const struct timeline *timeline, const GArray *uses,
-                   struct profile_writer *writer, int64_t part);
+void timeline_save(struct timeline *timeline, const GArray *uses, struct profile_writer *writer,
+                   int64_t part);
 void timeline_zero(struct timeline *timeline);

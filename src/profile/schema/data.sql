@@ -59,8 +59,8 @@ CREATE TABLE heap_sites (
     site_peak_bytes INTEGER               -- of all objects with the same site together
 );
 
--- Addresses against time: the non-empty cells of a picture of bounded size. It is drawn from a
--- subset of the accesses, so its counts, unlike all others, are estimates.
+-- Addresses against time: the non-empty cells of a picture of bounded size. Every access is in
+-- one cell, by the time at which its batch of at most 2,048 began.
 CREATE TABLE timeline (
     part INTEGER NOT NULL REFERENCES parts,
     time INTEGER NOT NULL,                -- instructions since the process began
@@ -69,6 +69,6 @@ CREATE TABLE timeline (
     size INTEGER NOT NULL,
     object INTEGER REFERENCES objects,    -- an object in the cell, and a line that used it
     place INTEGER REFERENCES places,
-    estimated_reads INTEGER NOT NULL,
-    estimated_writes INTEGER NOT NULL
+    reads INTEGER NOT NULL,
+    writes INTEGER NOT NULL
 );

@@ -374,7 +374,7 @@ export function drawAddresses(): Drawing {
     body: div(
       "split addresses-view",
       panel(title, bins, picture),
-      panel("Ranges in sight", "estimates", rangeTable(plot)),
+      panel("Ranges in sight", null, rangeTable(plot)),
     ),
     legend: [
       colourScale(
@@ -384,7 +384,7 @@ export function drawAddresses(): Drawing {
       ),
       span(
         "faint",
-        "Drawn from a sample of the accesses; unused addresses are left out. Drag to zoom; click for the line.",
+        "Unused addresses are left out. Drag to zoom; click for the line.",
       ),
     ],
     shown: () => paint(canvas, plot, measure, [least, most]),
