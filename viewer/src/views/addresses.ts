@@ -382,10 +382,7 @@ export function drawAddresses(): Drawing {
         `${formatBrief(most)} ${measure} in a bin, logarithmic`,
         "colour-ramp",
       ),
-      span(
-        "faint",
-        "Unused addresses are left out. Drag to zoom; click for the line.",
-      ),
+      span("faint", "Unused addresses are left out. Drag to zoom; click for the line."),
     ],
     shown: () => paint(canvas, plot, measure, [least, most]),
     keys: { "+": zoomBy(0.25), "0": () => go({ zoom: undefined }) },
