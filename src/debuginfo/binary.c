@@ -2,25 +2,12 @@
 
 #include "debuginfo/functions.h"
 #include "debuginfo/imports.h"
-#include "debuginfo/places.h"
+#include "debuginfo/regions.h"
 #include "debuginfo/symbols.h"
 #include "debuginfo/units.h"
 #include "debuginfo/unwind.h"
 
 #define LARGEST_PAGE_SIZE 65536
-
-static const char *read_soname(const struct elf_file *file)
-{
-    struct section section;
-    if (!elf_file_section_of_type(file, SHT_DYNAMIC, &section))
-        return NULL;
-    Elf_Data *data = elf_getdata(section.handle, NULL);
-    GElf_Dyn entry;
-    for (int i = 0; gelf_getdyn(data, i, &entry); i++)
-        if (entry.d_tag == DT_SONAME)
-            return g_intern_string(elf_strptr(file->elf, section.header.sh_link, entry.d_un.d_val));
-    return NULL;
-}
 
 static GArray *read_code_spans(const struct elf_file *file)
 {
@@ -43,7 +30,6 @@ struct binary *binary_open(const char *path, const struct debug_search *search, 
     struct binary *binary = g_new0(struct binary, 1);
     binary->file = file;
     binary->debug_files = debug_files_create(file, search);
-    binary->soname = read_soname(file);
     binary->code = read_code_spans(file);
     return binary;
 }
@@ -52,7 +38,7 @@ void binary_close(struct binary *binary)
 {
     if (!binary)
         return;
-    g_clear_pointer(&binary->places, binary_places_destroy);
+    g_clear_pointer(&binary->regions, regions_destroy);
     g_clear_pointer(&binary->functions, functions_destroy);
     g_clear_pointer(&binary->units, units_destroy);
     g_clear_pointer(&binary->unwind, unwind_destroy);
@@ -62,16 +48,6 @@ void binary_close(struct binary *binary)
     debug_files_destroy(binary->debug_files);
     elf_file_close(binary->file);
     g_free(binary);
-}
-
-const char *binary_path(const struct binary *binary)
-{
-    return g_intern_string(binary->file->path);
-}
-
-const char *binary_soname(const struct binary *binary)
-{
-    return binary->soname;
 }
 
 const char *binary_build_id(const struct binary *binary)

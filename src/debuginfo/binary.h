@@ -21,8 +21,6 @@ struct debug_search {
 struct binary *binary_open(const char *path, const struct debug_search *search, GError **error);
 void binary_close(struct binary *binary);
 
-const char *binary_path(const struct binary *binary);
-const char *binary_soname(const struct binary *binary);   /* or null */
 const char *binary_build_id(const struct binary *binary); /* in hex, or null */
 bool binary_has_lines(struct binary *binary);
 /* A sentence that names a debug file which the binary refers to and which was not found, or null.

@@ -12,6 +12,17 @@
 Elf *binary_elf(const struct binary *binary);
 /* EM_X86_64 or EM_AARCH64. */
 unsigned binary_machine(const struct binary *binary);
+
+/* By their DWARF numbers: rsp and rbp, or sp and x29. */
+static inline unsigned binary_stack_register(const struct binary *binary)
+{
+    return binary_machine(binary) == EM_AARCH64 ? 31 : 7;
+}
+
+static inline unsigned binary_frame_register(const struct binary *binary)
+{
+    return binary_machine(binary) == EM_AARCH64 ? 29 : 6;
+}
 /* From the binary or its separate debug file, with a dwz file attached. Null if there is none. */
 Dwarf *binary_dwarf(struct binary *binary);
 

@@ -10,7 +10,6 @@
 struct binary {
     struct elf_file *file;
     struct debug_files *debug_files;
-    const char *soname;
     GArray *code; /* struct span: the executable sections */
 
     struct symbols *symbols;
@@ -18,7 +17,7 @@ struct binary {
     struct unwind *unwind;
     struct units *units;
     struct functions *functions;
-    struct places *places;
+    struct regions *regions;
 };
 
 /* Linkers leave the debug information of discarded code in place, with addresses that fail this. */

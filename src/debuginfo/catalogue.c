@@ -1,8 +1,6 @@
 #include "debuginfo/catalogue.h"
 
-#include <dwarf.h>
-
-#define DEEPEST_NESTING 512
+#include "debuginfo/die.h"
 
 static bool has_single_location(Dwarf_Die *die)
 {
@@ -24,10 +22,7 @@ static void add_variable(struct catalogue *catalogue, Dwarf_Die *die, bool in_fu
         }
     } else if (!in_function && !dwarf_hasattr(die, DW_AT_declaration) &&
                !dwarf_hasattr(die, DW_AT_const_value)) {
-        Dwarf_Attribute attribute;
-        const char *symbol =
-            dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute))
-                ?: dwarf_diename(die);
+        const char *symbol = die_inherited_string(die, DW_AT_linkage_name) ?: dwarf_diename(die);
         if (symbol)
             g_hash_table_insert(catalogue->unlocated, (char *)symbol, g_memdup2(die, sizeof *die));
     }
@@ -49,10 +44,10 @@ static void add_type(struct catalogue *catalogue, Dwarf_Die *die)
 static void add_children(struct catalogue *catalogue, Dwarf_Die *parent, bool in_function,
                          GArray *scratch, int depth)
 {
-    Dwarf_Die die;
-    if (depth > DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth > DEEPEST_NESTING)
         return;
-    do {
+    Dwarf_Die die;
+    FOR_EACH_CHILD (parent, &die) {
         switch (dwarf_tag(&die)) {
         case DW_TAG_variable:
             add_variable(catalogue, &die, in_function, scratch);
@@ -80,7 +75,7 @@ static void add_children(struct catalogue *catalogue, Dwarf_Die *parent, bool in
         default:
             break;
         }
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
 struct catalogue *catalogue_create(struct binary *binary)

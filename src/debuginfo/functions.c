@@ -1,10 +1,11 @@
 #include "debuginfo/functions.h"
 
+#include "base/intern.h"
+#include "debuginfo/die.h"
 #include "debuginfo/lines.h"
 #include "debuginfo/names.h"
 #include "debuginfo/scopes.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 /* Stops the walk outwards through containers where a damaged file makes it circular. */
@@ -49,13 +50,7 @@ void functions_destroy(struct functions *functions)
 const struct source_function *function_intern(struct binary *binary,
                                               const struct source_function *function)
 {
-    GHashTable *all = get_functions(binary)->all;
-    struct source_function *interned = g_hash_table_lookup(all, function);
-    if (!interned) {
-        interned = g_memdup2(function, sizeof *function);
-        g_hash_table_add(all, interned);
-    }
-    return interned;
+    return intern_copy(get_functions(binary)->all, function, sizeof *function);
 }
 
 static void name_by_symbol(struct source_function *function, const char *symbol)
@@ -84,8 +79,7 @@ const struct source_function *function_of_symbol(struct binary *binary, const st
 static bool is_lambda(Dwarf_Die *type)
 {
     Dwarf_Die member;
-    for (int status = dwarf_child(type, &member); status == 0;
-         status = dwarf_siblingof(&member, &member)) {
+    FOR_EACH_CHILD (type, &member) {
         const char *name = dwarf_diename(&member);
         if (name && (g_str_has_prefix(name, "operator()") || strstr(name, "<lambda>")))
             return true;
@@ -126,9 +120,8 @@ const char *binary_qualified_name(struct binary *binary, Dwarf_Die *die)
 
 static const char *linkage_name(Dwarf_Die *die)
 {
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute)
-                                ?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
+    const char *name = die_inherited_string(die, DW_AT_linkage_name);
+    return name ?: die_inherited_string(die, DW_AT_MIPS_linkage_name);
 }
 
 static void name_by_die(struct binary *binary, struct source_function *function, Dwarf_Die *die,
@@ -176,9 +169,8 @@ static void locate_by_die(struct binary *binary, struct source_function *functio
 
 const struct source_function *binary_function_of_die(struct binary *binary, Dwarf_Die *die)
 {
-    Dwarf_Attribute attribute;
     Dwarf_Die origin;
-    if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &attribute), &origin))
+    if (!die_reference(die, DW_AT_abstract_origin, &origin))
         origin = *die;
     GHashTable *by_die = get_functions(binary)->by_die;
     const struct source_function *interned = g_hash_table_lookup(by_die, origin.addr);

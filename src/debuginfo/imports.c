@@ -19,7 +19,7 @@ struct imports {
  * The cursor is at `address`. Returns 0 for other code. */
 typedef uint64_t stub_decoder(struct cursor *code, uint64_t address);
 
-struct architecture {
+struct plt_format {
     unsigned jump_slot, global_data, ifunc; /* types of relocation */
     unsigned stub_alignment, longest_stub;
     stub_decoder *decode;
@@ -59,10 +59,10 @@ static uint64_t decode_aarch64(struct cursor *code, uint64_t address)
     return ((address >> 12) + pages) * 4096 + (load >> 10 & 0xfff) * 8;
 }
 
-static const struct architecture x86_64 = {
+static const struct plt_format x86_64 = {
     R_X86_64_JUMP_SLOT, R_X86_64_GLOB_DAT, R_X86_64_IRELATIVE, 8, 16, decode_x86_64,
 };
-static const struct architecture aarch64 = {
+static const struct plt_format aarch64 = {
     R_AARCH64_JUMP_SLOT, R_AARCH64_GLOB_DAT, R_AARCH64_IRELATIVE, 4, 24, decode_aarch64,
 };
 
@@ -79,7 +79,7 @@ static const char *function_symbol(Elf *elf, size_t table_index, size_t index)
     return elf_strptr(elf, header.sh_link, symbol.st_name);
 }
 
-static void read_slots(struct binary *binary, const struct architecture *architecture,
+static void read_slots(struct binary *binary, const struct plt_format *format,
                        const struct section *section)
 {
     Elf_Data *data = elf_getdata(section->handle, NULL);
@@ -87,10 +87,10 @@ static void read_slots(struct binary *binary, const struct architecture *archite
     for (int i = 0; gelf_getrela(data, i, &relocation); i++) {
         unsigned type = GELF_R_TYPE(relocation.r_info);
         struct slot slot = {.span = {relocation.r_offset, relocation.r_offset + sizeof(uint64_t)}};
-        if (type == architecture->ifunc) {
+        if (type == format->ifunc) {
             const struct symbol *resolver = symbol_starting_at(binary, relocation.r_addend);
             slot.target = resolver ? resolver->name : NULL;
-        } else if (type == architecture->jump_slot || type == architecture->global_data) {
+        } else if (type == format->jump_slot || type == format->global_data) {
             slot.target = function_symbol(binary->file->elf, section->header.sh_link,
                                           GELF_R_SYM(relocation.r_info));
         } else {
@@ -111,22 +111,22 @@ static void close_stub(GArray *stubs, struct stub stub, uint64_t end)
 
 /* Entry sizes differ by linker and option and are often not recorded, so this tries every place
  * where a stub could start, and believes those that lead to a relocated slot. */
-static void read_stubs(struct imports *imports, const struct architecture *architecture,
+static void read_stubs(struct imports *imports, const struct plt_format *format,
                        const struct section *section)
 {
     const struct cursor bytes = section_bytes(section);
     const uint64_t base = section->header.sh_addr, size = cursor_left(&bytes);
-    const uint64_t step = architecture->stub_alignment;
+    const uint64_t step = format->stub_alignment;
     struct stub open = {.span = {base, base}};
     for (uint64_t offset = 0; offset < size; offset += step) {
         struct cursor code = {bytes.next + offset, bytes.end};
         uint64_t address = base + offset;
-        uint64_t slot_address = architecture->decode(&code, address);
+        uint64_t slot_address = format->decode(&code, address);
         const struct slot *slot = slot_address ? spans_find(imports->slots, slot_address) : NULL;
         if (!slot)
             continue;
         close_stub(imports->stubs, open, address);
-        open = (struct stub){{address, address + architecture->longest_stub}, slot->target};
+        open = (struct stub){{address, address + format->longest_stub}, slot->target};
         offset = (code.next - bytes.next - 1) / step * step;
     }
     close_stub(imports->stubs, open, base + size);
@@ -140,16 +140,15 @@ static struct imports *get_imports(struct binary *binary)
     struct imports *imports = binary->imports = g_new0(struct imports, 1);
     imports->slots = g_array_new(false, false, sizeof(struct slot));
     imports->stubs = g_array_new(false, false, sizeof(struct stub));
-    const struct architecture *architecture =
-        binary->file->machine == EM_AARCH64 ? &aarch64 : &x86_64;
+    const struct plt_format *format = binary->file->machine == EM_AARCH64 ? &aarch64 : &x86_64;
 
     for (struct section section = {0}; elf_file_next_section(binary->file, &section);)
         if (section.header.sh_type == SHT_RELA && section.header.sh_flags & SHF_ALLOC)
-            read_slots(binary, architecture, &section);
+            read_slots(binary, format, &section);
     spans_sort(imports->slots);
     for (struct section section = {0}; elf_file_next_section(binary->file, &section);)
         if (g_strv_contains(stub_sections, section.name))
-            read_stubs(imports, architecture, &section);
+            read_stubs(imports, format, &section);
     spans_sort(imports->stubs);
     return imports;
 }

@@ -1,6 +1,6 @@
 #include "debuginfo/lines.h"
 
-#include <dwarf.h>
+#include "debuginfo/die.h"
 
 /* A unit's rows are in order of address. Unlike other spans they may be empty. */
 struct row {
@@ -17,7 +17,7 @@ struct sequence {
 };
 
 /* The state machine of section 6.2 of the DWARF 5 standard. */
-struct machine {
+struct line_machine {
     struct cursor program, operand_counts;
     unsigned instruction_size, line_range, first_special_opcode;
     int line_base;
@@ -26,7 +26,7 @@ struct machine {
     size_t first_row; /* of the sequence being decoded */
 };
 
-static bool read_header(struct machine *machine, struct cursor section)
+static bool read_header(struct line_machine *machine, struct cursor section)
 {
     size_t offset_size = 4;
     uint64_t length = cursor_unsigned(&section, offset_size);
@@ -53,12 +53,12 @@ static bool read_header(struct machine *machine, struct cursor section)
     return version >= 2 && version <= 5 && machine->line_range > 0;
 }
 
-static void advance(struct machine *machine, uint64_t instructions)
+static void advance(struct line_machine *machine, uint64_t instructions)
 {
     machine->current.span.start += instructions * machine->instruction_size;
 }
 
-static void end_sequence(struct machine *machine, const struct binary *binary)
+static void end_sequence(struct line_machine *machine, const struct binary *binary)
 {
     struct sequence sequence = {.first_row = machine->first_row,
                                 .row_count = machine->rows->len - machine->first_row};
@@ -74,7 +74,7 @@ static void end_sequence(struct machine *machine, const struct binary *binary)
     machine->current = machine->initial;
 }
 
-static void run_extended(struct machine *machine, const struct binary *binary)
+static void run_extended(struct line_machine *machine, const struct binary *binary)
 {
     uint64_t length = cursor_leb128(&machine->program, false);
     struct cursor operands = cursor_take(&machine->program, length);
@@ -85,7 +85,7 @@ static void run_extended(struct machine *machine, const struct binary *binary)
         machine->current.span.start = cursor_unsigned(&operands, cursor_left(&operands));
 }
 
-static void skip_operands(struct machine *machine, unsigned opcode)
+static void skip_operands(struct line_machine *machine, unsigned opcode)
 {
     struct cursor counts = machine->operand_counts;
     cursor_take(&counts, opcode - 1);
@@ -93,7 +93,7 @@ static void skip_operands(struct machine *machine, unsigned opcode)
         cursor_leb128(&machine->program, false);
 }
 
-static void run_instruction(struct machine *machine, const struct binary *binary)
+static void run_instruction(struct line_machine *machine, const struct binary *binary)
 {
     struct cursor *program = &machine->program;
     struct row *row = &machine->current;
@@ -153,9 +153,8 @@ uint64_t binary_line_table_size(struct binary *binary)
 
 static struct cursor find_program(struct binary *binary, struct unit *unit)
 {
-    Dwarf_Attribute attribute;
-    Dwarf_Word offset;
-    if (dwarf_formudata(dwarf_attr(&unit->skeleton, DW_AT_stmt_list, &attribute), &offset) != 0)
+    uint64_t offset;
+    if (!die_number(&unit->skeleton, DW_AT_stmt_list, &offset))
         return (struct cursor){0};
     struct cursor bytes = line_section(binary);
     cursor_take(&bytes, offset);
@@ -168,7 +167,7 @@ static GArray *get_rows(struct binary *binary, struct unit *unit)
         return unit->rows;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct row));
     g_autoptr(GArray) sequences = g_array_new(false, false, sizeof(struct sequence));
-    struct machine machine = {.rows = rows, .sequences = sequences};
+    struct line_machine machine = {.rows = rows, .sequences = sequences};
     if (read_header(&machine, find_program(binary, unit)))
         while (cursor_left(&machine.program))
             run_instruction(&machine, binary);

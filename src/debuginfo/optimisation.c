@@ -1,7 +1,7 @@
 /* Tells optimised code by the traces that each compiler leaves in DWARF. */
 #include "debuginfo/binary_private.h"
+#include "debuginfo/die.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 /* GCC lists its options after its version, unless it was told not to. The last -O counts. */
@@ -18,8 +18,7 @@ bool binary_is_optimised(struct binary *binary, uint64_t address)
         return true;
     if (dwarf_srclang(&unit) == DW_LANG_Mips_Assembler)
         return false;
-    Dwarf_Attribute attribute;
-    const char *producer = dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &attribute)) ?: "";
+    const char *producer = die_string(&unit, DW_AT_producer) ?: "";
     if (g_str_has_prefix(producer, "GNU "))
         return gcc_has_optimised(producer);
     /* Clang describes call sites only when it optimises. */

@@ -1,12 +1,11 @@
 #include "debuginfo/routines.h"
 
+#include "debuginfo/die.h"
 #include "debuginfo/scopes.h"
 
-#include <dwarf.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define DEEPEST_NESTING 512
 #define RESULT_REGISTER 0
 /* A result is copied to another register within this many bytes of code. */
 #define RESULT_WINDOW 20
@@ -137,29 +136,28 @@ static bool has_code(Dwarf_Die *die)
 static void add_scope(struct builder *builder, Dwarf_Die *parent, Dwarf_Die *scope,
                       Dwarf_Die *function, int depth)
 {
-    Dwarf_Die die;
-    if (depth > DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth > DEEPEST_NESTING)
         return;
-    do {
+    Dwarf_Die die;
+    FOR_EACH_CHILD (parent, &die) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_variable || tag == DW_TAG_formal_parameter)
             add_variable(builder, &die, scope, function);
         else if (tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine)
             add_scope(builder, &die, has_code(&die) ? &die : scope,
                       tag == DW_TAG_lexical_block ? function : &die, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
 static struct routine *routine_create(struct variables *variables, Dwarf_Die *die)
 {
     struct routine *routine = g_new0(struct routine, 1);
-    bool is_x86 = binary_machine(variables->binary) == EM_X86_64;
     routine->function = binary_function_of_die(variables->binary, die);
     routine->slots = g_array_new(false, false, sizeof(struct slot));
     routine->holders = g_array_new(false, false, sizeof(struct holder));
-    routine->stack_register = is_x86 ? 7 : 31;
+    routine->stack_register = binary_stack_register(variables->binary);
+    routine->frame_register = binary_frame_register(variables->binary);
     routine->loose_base = BASE_CFA;
-    routine->frame_register = is_x86 ? 6 : 29;
     struct span code = {0};
     Dwarf_Addr base;
     dwarf_ranges(die, 0, &base, &code.start, &code.end);
@@ -337,11 +335,10 @@ void routine_result_referents(struct variables *variables, const struct routine 
 static void read_signature(struct variables *variables, Dwarf_Die *function,
                            struct signature *signature)
 {
-    Dwarf_Die declaration = die_declaration(function), die, unit;
-    bool is_rust = dwarf_srclang(dwarf_diecu(function, &unit, NULL, NULL)) == DW_LANG_Rust;
+    Dwarf_Die declaration = die_declaration(function), die;
+    bool is_rust = die_language(function) == DW_LANG_Rust;
     signature->result = is_rust ? NULL : type_of(variables->reader, variables->binary, function);
-    for (int status = dwarf_child(&declaration, &die); status == 0;
-         status = dwarf_siblingof(&die, &die)) {
+    FOR_EACH_CHILD (&declaration, &die) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_formal_parameter) {
             const struct type *type = type_of(variables->reader, variables->binary, &die);

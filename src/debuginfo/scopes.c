@@ -1,9 +1,8 @@
 #include "debuginfo/scopes.h"
 
-#include <dwarf.h>
+#include "debuginfo/die.h"
 
-/* Bounds for damaged files, far above what compilers write. */
-#define DEEPEST_NESTING 512
+/* Stops at a circle in a damaged file. */
 #define LONGEST_REFERENCE_CHAIN 16
 
 /* Consecutive DIEs with one container. The span is of their addresses in memory. */
@@ -29,12 +28,9 @@ static void scope_destroy(void *pointer)
 Dwarf_Die die_declaration(Dwarf_Die *die)
 {
     Dwarf_Die result = *die, next;
-    Dwarf_Attribute attribute;
     for (int i = 0; i < LONGEST_REFERENCE_CHAIN; i++) {
-        if (!dwarf_attr(&result, DW_AT_abstract_origin, &attribute) &&
-            !dwarf_attr(&result, DW_AT_specification, &attribute))
-            break;
-        if (!dwarf_formref_die(&attribute, &next))
+        if (!die_reference(&result, DW_AT_abstract_origin, &next) &&
+            !die_reference(&result, DW_AT_specification, &next))
             break;
         result = next;
     }
@@ -95,17 +91,17 @@ static bool is_container(int tag)
 static void outline_children(const struct binary *binary, struct outline *outline,
                              Dwarf_Die *parent, const Dwarf_Die *container, int depth)
 {
-    Dwarf_Die die;
-    if (depth > DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth > DEEPEST_NESTING)
         return;
-    do {
+    Dwarf_Die die;
+    FOR_EACH_CHILD (parent, &die) {
         note_container(outline, &die, container);
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_subprogram && !dwarf_hasattr(&die, DW_AT_declaration))
             add_function(binary, outline, &die);
         if (is_container(tag) || is_block(tag))
             outline_children(binary, outline, &die, is_block(tag) ? container : &die, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
 static struct outline *get_outline(struct binary *binary, struct unit *unit)
@@ -152,16 +148,16 @@ bool binary_subprogram_at(struct binary *binary, uint64_t address, Dwarf_Die *su
 static void collect_inlined(const struct binary *binary, struct outline *outline, Dwarf_Die *parent,
                             GArray *spans, int depth)
 {
-    Dwarf_Die die;
-    if (depth > DEEPEST_NESTING || dwarf_child(parent, &die) != 0)
+    if (depth > DEEPEST_NESTING)
         return;
-    do {
+    Dwarf_Die die;
+    FOR_EACH_CHILD (parent, &die) {
         int tag = dwarf_tag(&die);
         if (tag == DW_TAG_inlined_subroutine)
             add_scope(binary, outline, &die, spans);
         else if (is_block(tag))
             collect_inlined(binary, outline, &die, spans, depth + 1);
-    } while (dwarf_siblingof(&die, &die) == 0);
+    }
 }
 
 struct scope *scope_inlined_at(struct binary *binary, struct unit *unit, struct scope *scope,

@@ -8,7 +8,7 @@
 struct scope {
     Dwarf_Die die;
     GArray *inlined; /* struct scope_span; null until scope_inlined_at is called */
-    /* places.c keeps its results here. */
+    /* regions.c keeps its results here. */
     const struct source_function *function;
     const struct source_position *call;
 };

@@ -2,9 +2,9 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "debuginfo/die.h"
 #include "debuginfo/scopes.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 #define DEEPEST_TYPE 64
@@ -52,18 +52,6 @@ const struct catalogue *type_reader_catalogue(struct type_reader *reader, struct
     if (!g_hash_table_contains(reader->catalogues, binary))
         g_hash_table_insert(reader->catalogues, binary, catalogue_create(binary));
     return g_hash_table_lookup(reader->catalogues, binary);
-}
-
-static bool follow(Dwarf_Die *die, unsigned attribute_name, Dwarf_Die *target_ret)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formref_die(dwarf_attr_integrate(die, attribute_name, &attribute), target_ret);
-}
-
-static bool read_number(Dwarf_Die *die, unsigned attribute_name, uint64_t *number_ret)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formudata(dwarf_attr(die, attribute_name, &attribute), number_ret) == 0;
 }
 
 G_GNUC_PRINTF(1, 2) static const char *intern_printf(const char *format, ...)
@@ -124,8 +112,7 @@ static const struct type *array_type(struct type_reader *reader, const char *nam
 
 static bool is_c(Dwarf_Die *die)
 {
-    Dwarf_Die unit;
-    int language = dwarf_srclang(dwarf_diecu(die, &unit, NULL, NULL));
+    int language = die_language(die);
     return language == DW_LANG_C || language == DW_LANG_C89 || language == DW_LANG_C99 ||
            language == DW_LANG_C11;
 }
@@ -146,7 +133,7 @@ static const char *name_of(struct binary *binary, Dwarf_Die *die, int depth);
 static const char *name_of_target(struct binary *binary, Dwarf_Die *die, int depth)
 {
     Dwarf_Die target, peeled;
-    if (depth > DEEPEST_TYPE || !follow(die, DW_AT_type, &target))
+    if (depth > DEEPEST_TYPE || !die_inherited_reference(die, DW_AT_type, &target))
         return g_intern_static_string("void");
     /* A class is better known by its own name than as some container's value_type. */
     if (!is_c(die) && dwarf_peel_type(&target, &peeled) == 0 && dwarf_diename(&peeled))
@@ -197,7 +184,7 @@ static const struct type *read_base_type(struct type_reader *reader, Dwarf_Die *
                                          const char *name)
 {
     uint64_t encoding = DW_ATE_signed;
-    read_number(die, DW_AT_encoding, &encoding);
+    die_number(die, DW_AT_encoding, &encoding);
     bool is_real = encoding == DW_ATE_float || encoding == DW_ATE_complex_float;
     return scalar_type(reader, name, is_real ? TYPE_REAL : TYPE_INTEGER,
                        MAX(dwarf_bytesize(die), 0));
@@ -234,7 +221,7 @@ static void append_shifted(GArray *members, GArray *inner, uint64_t offset)
 static void place_bit_field(Dwarf_Die *die, struct member *member)
 {
     uint64_t bits, first = member->offset * 8;
-    if (!read_number(die, DW_AT_bit_size, &bits))
+    if (!die_number(die, DW_AT_bit_size, &bits))
         return;
     Dwarf_Attribute attribute;
     Dwarf_Sword from_top;
@@ -242,7 +229,7 @@ static void place_bit_field(Dwarf_Die *die, struct member *member)
         first += (dwarf_bytesize(die) > 0 ? (uint64_t)dwarf_bytesize(die) : member->size) * 8 -
                  from_top - bits;
     else
-        read_number(die, DW_AT_data_bit_offset, &first);
+        die_number(die, DW_AT_data_bit_offset, &first);
     member->offset = first / 8;
     member->size = (first + bits + 7) / 8 - member->offset;
 }
@@ -255,7 +242,7 @@ static void add_member(struct type_reader *reader, struct binary *binary, struct
     /* A static member is only declared here, and a virtual base is found at run time. */
     if (dwarf_hasattr(die, DW_AT_declaration) ||
         (dwarf_hasattr(die, DW_AT_data_member_location) &&
-         !read_number(die, DW_AT_data_member_location, &member.offset)) ||
+         !die_number(die, DW_AT_data_member_location, &member.offset)) ||
         member.offset > type->size)
         return;
     if (!member.type) {
@@ -313,7 +300,7 @@ static const struct type *read_aggregate(struct type_reader *reader, struct bina
                                          Dwarf_Die *die, const char *name)
 {
     Dwarf_Die child;
-    if (follow(die, DW_AT_signature, &child))
+    if (die_inherited_reference(die, DW_AT_signature, &child))
         return read_aggregate(reader, binary, &child, name);
     if (dwarf_hasattr(die, DW_AT_declaration)) {
         bool is_defined =
@@ -324,7 +311,7 @@ static const struct type *read_aggregate(struct type_reader *reader, struct bina
                                                              : NULL;
     }
     uint64_t size;
-    if (!read_number(die, DW_AT_byte_size, &size) || size == 0)
+    if (!die_number(die, DW_AT_byte_size, &size) || size == 0)
         return NULL;
     bool is_union = dwarf_tag(die) == DW_TAG_union_type;
     if (is_union && size > LARGEST_UNION)
@@ -332,8 +319,7 @@ static const struct type *read_aggregate(struct type_reader *reader, struct bina
     struct type *type = new_type(name, is_union ? TYPE_UNION : TYPE_STRUCT, size);
     type->members = g_array_new(false, false, sizeof(struct member));
     type->bases = g_array_new(false, false, sizeof(struct member));
-    for (int status = dwarf_child(die, &child); status == 0;
-         status = dwarf_siblingof(&child, &child)) {
+    FOR_EACH_CHILD (die, &child) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_variant_part) { /* a Rust enum */
             type_destroy(type);
@@ -354,7 +340,7 @@ static const struct type *read_typedef(struct type_reader *reader, struct binary
                                        Dwarf_Die *die)
 {
     Dwarf_Die target;
-    if (!follow(die, DW_AT_type, &target))
+    if (!die_inherited_reference(die, DW_AT_type, &target))
         return NULL;
     if (is_aggregate(dwarf_tag(&target)) && !dwarf_diename(&target)) {
         const struct type *type = read_aggregate(reader, binary, &target, name_of(binary, die, 0));
@@ -420,7 +406,8 @@ static const struct type *read_type(struct type_reader *reader, struct binary *b
 const struct type *type_of(struct type_reader *reader, struct binary *binary, Dwarf_Die *die)
 {
     Dwarf_Die target;
-    return follow(die, DW_AT_type, &target) ? read_type(reader, binary, &target) : NULL;
+    return die_inherited_reference(die, DW_AT_type, &target) ? read_type(reader, binary, &target)
+                                                             : NULL;
 }
 
 const struct type *type_named(struct type_reader *reader, struct binary *binary, const char *name)
@@ -451,6 +438,6 @@ bool type_is_void_pointer(const struct type *type)
     if (!type || type->kind != TYPE_POINTER)
         return false;
     Dwarf_Die target;
-    return !follow(&((struct pointer_type *)type)->die, DW_AT_type, &target) ||
+    return !die_inherited_reference(&((struct pointer_type *)type)->die, DW_AT_type, &target) ||
            dwarf_peel_type(&target, &target) == 1;
 }

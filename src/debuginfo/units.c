@@ -1,9 +1,9 @@
 #include "debuginfo/units.h"
 
+#include "debuginfo/die.h"
 #include "debuginfo/names.h"
 #include "debuginfo/scopes.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 struct units {
@@ -95,16 +95,10 @@ struct unit *unit_of(struct binary *binary, Dwarf_CU *handle)
     return add_unit(units, &die);
 }
 
-static const char *own_string(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr(die, name, &attribute));
-}
-
 static const char *split_file(struct unit *unit)
 {
-    return own_string(&unit->skeleton, DW_AT_dwo_name)
-               ?: own_string(&unit->skeleton, DW_AT_GNU_dwo_name);
+    return die_string(&unit->skeleton, DW_AT_dwo_name)
+               ?: die_string(&unit->skeleton, DW_AT_GNU_dwo_name);
 }
 
 Dwarf_Die *unit_die(struct binary *binary, struct unit *unit)
@@ -124,7 +118,7 @@ Dwarf_Die *unit_die(struct binary *binary, struct unit *unit)
     } else {
         debug_files_note_problem(
             binary->debug_files, "The debug file %s of %s was not found, or is from another build.",
-            path_normalise(own_string(&unit->skeleton, DW_AT_comp_dir), name), binary->file->path);
+            path_normalise(die_string(&unit->skeleton, DW_AT_comp_dir), name), binary->file->path);
     }
     return &unit->die;
 }
@@ -151,7 +145,7 @@ const char *unit_file(struct unit *unit, uint64_t index)
             return NULL;
         /* libdw has already put the compilation directory before the files that are directly in
          * it. That shows only when the directory is relative, as in reproducible builds. */
-        const char *directory = own_string(&unit->skeleton, DW_AT_comp_dir);
+        const char *directory = die_string(&unit->skeleton, DW_AT_comp_dir);
         if (directory && g_str_has_prefix(path, directory) && path[strlen(directory)] == '/')
             directory = NULL;
         unit->paths[index] = path_normalise(directory, path);

@@ -3,10 +3,6 @@
 #include <dwarf.h>
 #include <stdlib.h>
 
-/* DWARF's register numbers. */
-#define X86_64_RBP 6
-#define AARCH64_X29 29
-
 struct unwind {
     Dwarf_CFI *eh_frame; /* or null */
     GArray *spans;       /* struct span; null until they are asked for */
@@ -60,8 +56,7 @@ bool binary_uses_frame_pointer(struct binary *binary, uint64_t address)
             return false;
         unwind->answered.start = address;
         dwarf_frame_info(frame, NULL, &unwind->answered.end, NULL);
-        unwind->uses_frame_pointer =
-            is_based_on(frame, binary->file->machine == EM_AARCH64 ? AARCH64_X29 : X86_64_RBP);
+        unwind->uses_frame_pointer = is_based_on(frame, binary_frame_register(binary));
     }
     return unwind->uses_frame_pointer;
 }

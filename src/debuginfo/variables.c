@@ -1,10 +1,9 @@
 #include "debuginfo/variables.h"
 
 #include "debuginfo/binary_state.h"
+#include "debuginfo/die.h"
 #include "debuginfo/routines.h"
 #include "debuginfo/scopes.h"
-
-#include <dwarf.h>
 
 static void read_segments(struct variables *variables)
 {
@@ -48,11 +47,9 @@ static void add_from_dwarf(struct variables *variables, struct static_variable *
 {
     const struct storage *storage = &variable->storage;
     Dwarf_Word size = storage->piece_size;
-    Dwarf_Attribute attribute;
     Dwarf_Die type;
-    if (!size &&
-        (!dwarf_formref_die(dwarf_attr_integrate(&variable->die, DW_AT_type, &attribute), &type) ||
-         dwarf_aggregate_size(&type, &size) != 0))
+    if (!size && (!die_inherited_reference(&variable->die, DW_AT_type, &type) ||
+                  dwarf_aggregate_size(&type, &size) != 0))
         size = 0;
     /* A variable that the linker discarded has the address 0. */
     if (storage->kind == STORAGE_STATIC && storage->offset <= 0)

@@ -153,7 +153,6 @@ static void the_c_library_has_its_public_names(void **state)
     Dl_info library;
     assert_true(dladdr(dlsym(handle, "puts"), &library));
     struct binary *binary = sample_open(library.dli_fname);
-    assert_string_equal(binary_soname(binary), "libc.so.6");
 
     /* Under QEMU, another process would see the emulator's mappings. */
     g_autofree char *maps = NULL;

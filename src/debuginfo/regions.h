@@ -4,6 +4,6 @@
  * entry of the unwind tables. */
 #pragma once
 
-struct places;
+struct regions;
 
-void binary_places_destroy(struct places *places);
+void regions_destroy(struct regions *regions);
