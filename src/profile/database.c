@@ -84,14 +84,18 @@ static int append_row(void *text, int count, char **values, char **names)
     return 0;
 }
 
+/* Comments and spacing are left out, so that rewording one does not orphan older profiles. */
 static char *describe_schema(sqlite3 *database)
 {
-    GString *text = g_string_new(NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
     int status = sqlite3_exec(database,
                               "SELECT quote(type), quote(name), quote(tbl_name), quote(sql) "
                               "FROM sqlite_schema ORDER BY name",
                               append_row, text, NULL);
-    return g_string_free(text, status != SQLITE_OK);
+    if (status != SQLITE_OK)
+        return NULL;
+    g_autoptr(GRegex) gaps = g_regex_new("(?:[ \\n]|--[^\\n]*+)++", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(gaps, text->str, -1, 0, " ", 0, NULL);
 }
 
 static void *describe_our_schema(void *unused)

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from harness import GCC, bandsaw, build, record
+from harness import GCC, Profile, bandsaw, build, record
 
 VIEWS = "summary flow lines calls data align cache copies dead".split()
 FORMATS = "callgrind cachegrind cachegrind-data lcov dot".split()
@@ -120,6 +120,13 @@ def test_refusal(bad, fault):
         assert result.stdout == "" and result.stderr.count("\n") == 1, command
         assert "bad" in result.stderr and words in result.stderr, command
         assert sorted(os.listdir(bad.parent)) == before, command
+
+
+def test_a_reworded_comment_in_the_schema_is_no_fault(good, bad):
+    reword = "UPDATE sqlite_schema SET sql = replace(sql, '-- ', '  -- in other words: ')"
+    run_sql(f"PRAGMA writable_schema = ON; {reword}")(bad)
+    assert b"in other words" in bad.read_bytes()
+    assert Profile(bad).rows("flow") == good.rows("flow")
 
 
 @pytest.mark.parametrize("value", ["0", "-1", "9223372036854775807", "'text'", "x'ff00'", "1e300"])
