@@ -32,6 +32,7 @@ struct engine_settings {
 };
 
 #define IMAGE_SUFFIX ".image"
+#define CONTROL_CAUSE "bandsaw control" /* of the parts that ACTION_DUMP ends */
 
 struct engine;
 

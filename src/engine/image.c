@@ -327,7 +327,7 @@ void image_control(struct image *image, enum engine_action action, const char *l
     if (action == ACTION_ZERO)
         parts_zero(&image->parts);
     else if (action == ACTION_DUMP)
-        parts_dump(&image->parts, label, "bandsaw control");
+        parts_dump(&image->parts, label, CONTROL_CAUSE);
     image->selector.is_toggled ^= action == ACTION_TOGGLE;
     follow_selector(image);
 }

@@ -32,18 +32,23 @@ static void finalize(void *statement)
     sqlite3_finalize(statement);
 }
 
-static struct profile_writer *open_empty(const char *path)
+static struct profile_writer *open_file(const char *path)
 {
     struct profile_writer *writer = g_new0(struct profile_writer, 1);
     writer->path = g_strdup(path);
     writer->inserts = g_hash_table_new_full(NULL, NULL, NULL, finalize);
-    unlink(path);
     /* Nobody else knows the file, and network file systems often refuse locks. */
     check(writer, sqlite3_open_v2(path, &writer->database,
                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                                   "unix-none"));
     execute(writer, "PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
     return writer;
+}
+
+static struct profile_writer *open_empty(const char *path)
+{
+    unlink(path);
+    return open_file(path);
 }
 
 static struct profile_writer *unless_failed(struct profile_writer *writer, GError **error)
@@ -135,4 +140,40 @@ void profile_insert_values(struct profile_writer *writer, const char *table,
     }
     check(writer, sqlite3_step(statement));
     sqlite3_reset(statement);
+}
+
+#define REST "(SELECT id FROM parts WHERE number IS NULL)"
+
+static int add_deletion(void *statements, int count, char **table, char **titles)
+{
+    g_string_append_printf(statements, "DELETE FROM %s WHERE part IN " REST ";", *table);
+    return SQLITE_OK;
+}
+
+bool profile_zero_rest(const char *path, GError **error)
+{
+    struct profile_writer *writer = open_file(path);
+    g_autoptr(GString) statements =
+        g_string_new("BEGIN; UPDATE parts SET instructions = 0, reads = 0, writes = 0,"
+                     " bytes_read = 0, bytes_written = 0 WHERE number IS NULL;");
+    check(writer, sqlite3_exec(writer->database,
+                               "SELECT t.name FROM sqlite_schema AS t,"
+                               " pragma_table_info(t.name) AS c WHERE c.name = 'part'",
+                               add_deletion, statements, NULL));
+    execute(writer, statements->str);
+    return profile_writer_close(writer, error);
+}
+
+bool profile_dump_rest(const char *path, const char *label, const char *cause, GError **error)
+{
+    struct profile_writer *writer = open_file(path);
+    char *statements = sqlite3_mprintf(
+        "BEGIN; UPDATE parts SET number = id, label = %Q, cause = %Q"
+        " WHERE number IS NULL AND instructions > 0;"
+        "INSERT INTO parts SELECT id + 1, process, NULL, NULL, NULL, 0, 0, 0, 0, 0 FROM parts"
+        " WHERE id = (SELECT max(id) FROM parts) AND number IS NOT NULL",
+        label, cause);
+    execute(writer, statements);
+    sqlite3_free(statements);
+    return profile_writer_close(writer, error);
 }

@@ -1,5 +1,6 @@
 /* Writes rows into a new profile. The first failure sticks and is reported on closing, so callers
- * need not check each row. The file is not safe against crashes: write it under a temporary name. */
+ * need not check each row. The file is not safe against crashes: write it under a temporary name.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -9,7 +10,12 @@
 struct profile_writer;
 
 struct profile_value {
-    enum { VALUE_NULL, VALUE_INTEGER, VALUE_TEXT, VALUE_BLOB } kind;
+    enum {
+        VALUE_NULL,
+        VALUE_INTEGER,
+        VALUE_TEXT,
+        VALUE_BLOB
+    } kind;
     int64_t integer; /* also a blob's length */
     const char *bytes;
 };
@@ -60,3 +66,8 @@ static inline void profile_set(struct profile_writer *writer, const char *key, c
 {
     profile_insert(writer, "settings", sql_text(key), sql_text(value));
 }
+
+/* A zero or a dump for a process that has ended: these change the part after the last dump, in a
+ * profile of that one process that we wrote ourselves. A part with no counts is not dumped. */
+bool profile_zero_rest(const char *path, GError **error);
+bool profile_dump_rest(const char *path, const char *label, const char *cause, GError **error);

@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "profile/merge.h"
 #include "profile/publish.h"
+#include "profile/writer.h"
 
 #include <unistd.h>
 
@@ -64,6 +65,24 @@ void store_drop_snapshots(const struct store *store)
     g_autoptr(GPtrArray) paths = list(store, SNAPSHOT_SUFFIX);
     for (size_t i = 0; i < paths->len; i++)
         unlink(paths->pdata[i]);
+}
+
+bool store_zero(const struct store *store, GError **error)
+{
+    g_autoptr(GPtrArray) paths = list(store, IMAGE_SUFFIX);
+    for (size_t i = 0; i < paths->len; i++)
+        if (!profile_zero_rest(paths->pdata[i], error))
+            return false;
+    return true;
+}
+
+bool store_dump(const struct store *store, const char *label, GError **error)
+{
+    g_autoptr(GPtrArray) paths = list(store, IMAGE_SUFFIX);
+    for (size_t i = 0; i < paths->len; i++)
+        if (!profile_dump_rest(paths->pdata[i], label, CONTROL_CAUSE, error))
+            return false;
+    return true;
 }
 
 bool store_publish(struct store *store, char **files, const char *path, bool is_snapshot,

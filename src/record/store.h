@@ -25,6 +25,10 @@ char *store_snapshot_path(const struct store *store, unsigned engine);
 char **store_list(const struct store *store);
 void store_drop_snapshots(const struct store *store);
 
+/* Zero or dump the counts of the finished images, as running engines do with theirs. */
+bool store_zero(const struct store *store, GError **error);
+bool store_dump(const struct store *store, const char *label, GError **error);
+
 /* Publishes the listed files as one profile at `path`, or with null at the recording's own. A
  * snapshot leaves the images in place; a later profile replaces it without keeping it. */
 bool store_publish(struct store *store, char **files, const char *path, bool is_snapshot,

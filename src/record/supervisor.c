@@ -218,6 +218,18 @@ static char *publish_snapshot(struct supervisor *supervisor)
     return g_canonicalize_filename(path ?: supervisor->store->path, NULL);
 }
 
+static void order_finished_images(struct supervisor *supervisor)
+{
+    const struct message *order = &supervisor->order;
+    g_autoptr(GError) error = NULL;
+    if (order->kind == ORDER_ZERO)
+        store_zero(supervisor->store, &error);
+    else if (order->kind == ORDER_DUMP)
+        store_dump(supervisor->store, *order->text ? order->text : NULL, &error);
+    if (error && !supervisor->order_failure)
+        supervisor->order_failure = g_strdup(error->message);
+}
+
 static void conclude_order(struct supervisor *supervisor)
 {
     if (supervisor->client < 0)
@@ -229,6 +241,7 @@ static void conclude_order(struct supervisor *supervisor)
         answer(supervisor, true, "that recording has failed, and its program runs unrecorded");
         return;
     }
+    order_finished_images(supervisor);
     g_autofree char *text = supervisor->order.kind == ORDER_SNAPSHOT
                                 ? publish_snapshot(supervisor)
                                 : g_strdup_printf("%u process%s", supervisor->answers,

@@ -50,6 +50,22 @@ def test_zero_and_dump_make_parts(work, tmp_path):
     assert [steps(recording.profile, "--part", part) for part in ("warm", 2, "rest")] == [7, 20, 3]
 
 
+def test_zero_and_dump_cover_processes_that_have_ended(work, tmp_path):
+    script = f"'{work}' 1000; echo; read _; '{work}' 30; '{work}' serve; exit"
+    with Recording(tmp_path, "sh", "-c", script) as recording:
+        recording.line()
+        recording.control("zero")
+        assert recording.ask("go") == "ready"
+        for count, label in ((7, "it's"), (20, "later")):
+            assert recording.ask(count) == "done"
+            recording.control("dump", "--label", label)
+        assert recording.finish() == 0
+    profile = recording.profile
+    parts = ("it's", "later", "rest", "all")
+    assert [steps(profile, "--part", part) for part in parts] == [37, 20, 0, 57]
+    assert total(profile.rows("flow"), "bytes") == profile.summary()["bytes_read"]
+
+
 def test_toggle_turns_counting_on_and_off(work, tmp_path):
     with Recording(tmp_path, "--collect-atstart=no", work, "serve") as recording:
         serve(recording, 100, "toggle", 7, "toggle", 20)
