@@ -24,6 +24,14 @@ static const struct command {
     {"merge", command_merge, "combine profiles into one"},
 };
 
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_str_equal(name, commands[i].name))
+            return &commands[i];
+    return NULL;
+}
+
 static void print_usage(FILE *out)
 {
     fputs("Usage: bandsaw [record] [OPTIONS] [--] PROGRAM [ARGS...]\n"
@@ -47,6 +55,8 @@ int main(int argc, char **argv)
         launcher_relaunch(argv + 1, &error);
         return exit_with_run_error(error);
     }
+    if (g_str_equal(argv[1], "help") && argv[2] && find_command(argv[2]))
+        return find_command(argv[2])->run(2, (char *[]){argv[2], "--help", NULL});
     if (g_str_equal(argv[1], "--help") || g_str_equal(argv[1], "-h") ||
         g_str_equal(argv[1], "help")) {
         print_usage(stdout);
@@ -56,8 +66,6 @@ int main(int argc, char **argv)
         puts("bandsaw " BANDSAW_VERSION);
         return 0;
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-        if (g_str_equal(argv[1], commands[i].name))
-            return commands[i].run(argc - 1, argv + 1);
-    return command_record(argc, argv);
+    const struct command *command = find_command(argv[1]);
+    return command ? command->run(argc - 1, argv + 1) : command_record(argc, argv);
 }
