@@ -8,6 +8,7 @@
 #include "stream/requests.h"
 
 #include <pub_tool_clreq.h>
+#include <pub_tool_options.h>
 
 static struct {
     int socket;
@@ -24,7 +25,12 @@ static Bool parse_option(const HChar *option)
         return True;
     }
     options.show_log |= VG_STREQ(option, OPTION_SHOW_LOG);
-    return VG_STREQ(option, OPTION_SHOW_LOG) || has_prefix(option, OPTION_SYSROOT);
+    if (VG_STREQ(option, OPTION_SHOW_LOG) || has_prefix(option, OPTION_SYSROOT))
+        return True;
+    if (VG_(Clo_Mode)() != cloP) /* help, or VALGRIND_CLO_CHANGE while the program runs */
+        return False;
+    VG_(printf)("bandsaw: Valgrind's core has no option %s; see `valgrind --help`\n", option);
+    VG_(exit)(COLLECTOR_GAVE_UP);
 }
 
 static void print_usage(void)

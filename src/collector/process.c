@@ -188,7 +188,7 @@ void WRAPPER(vgPlain_am_show_nsegments)(Int level, const HChar *reason)
 {
     if (VG_STREQ(reason, "out_of_memory")) {
         VG_(printf)("bandsaw: the collector ran out of memory; see `ulimit -a`\n");
-        VG_(exit)(COLLECTOR_OUT_OF_MEMORY);
+        VG_(exit)(COLLECTOR_GAVE_UP);
     }
     REAL(vgPlain_am_show_nsegments)(level, reason);
 }

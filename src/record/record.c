@@ -100,7 +100,7 @@ static bool conclude(enum outcome outcome, struct store *store, struct record_re
         result->wait_status = 0;
     if (outcome == OUTCOME_UNSTARTED)
         return WIFSIGNALED(result->wait_status) ||
-               WEXITSTATUS(result->wait_status) == COLLECTOR_OUT_OF_MEMORY ||
+               WEXITSTATUS(result->wait_status) == COLLECTOR_GAVE_UP ||
                fail(error, "the collector could not start the program");
     if (outcome == OUTCOME_FAILED || !store->folder)
         return true;

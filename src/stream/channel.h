@@ -70,5 +70,5 @@ _Static_assert(sizeof(struct channel) % LARGEST_PAGE == 0, "the header has outgr
 /* Goes before the names of the program's LD_ variables, which are not meant for the launcher. */
 #define VARIABLE_HIDDEN "BANDSAW_HIDDEN_"
 
-/* The exit status of a collector that has said so. */
-#define COLLECTOR_OUT_OF_MEMORY 125
+/* The exit status of a collector that cannot go on, and has said why. */
+#define COLLECTOR_GAVE_UP 125

@@ -66,7 +66,8 @@ def test_a_mistake_gets_one_message_before_the_run(tmp_path, arguments, status, 
 
 def test_an_option_that_valgrind_refuses_is_named(tmp_path):
     result = bandsaw("--valgrind-option=--no-such", "echo", "ran", cwd=tmp_path, status=125)
-    assert "--no-such" in result.stderr and result.stdout == ""
+    assert "--no-such" in result.stderr and result.stderr.count("\n") == 1
+    assert result.stdout == ""
     assert os.listdir(tmp_path) == []
 
 
