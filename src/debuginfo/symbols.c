@@ -250,5 +250,6 @@ const struct symbol *symbol_original(struct binary *binary, const struct symbol 
     /* Stripping removes the file symbols, but no object file has two symbols of one name. */
     if (strcmp(best->name, symbol->name) == 0)
         return symbol;
-    return symbol_starting_at(binary, best->span.start);
+    /* A mere label within another function has no span of its own. */
+    return symbol_starting_at(binary, best->span.start) ?: symbol;
 }

@@ -33,6 +33,16 @@ static void clones_fold_into_their_own_static_function(void **state)
     binary_close(binary);
 }
 
+static void a_clone_of_a_label_stands_for_itself(void **state)
+{
+    shell("gcc \"$S/inner_label.s\" -o program");
+    struct binary *binary = sample_open("program");
+    const struct code_range *range =
+        binary_range_at(binary, sample_symbol("program", "inner.cold"));
+    assert_string_equal(range->function->name, "inner");
+    binary_close(binary);
+}
+
 static void stripped_functions_keep_their_bounds(void **state)
 {
     static const char *const compilers[] = {"gcc", "gcc -static", "aarch64-linux-gnu-gcc"};
@@ -182,6 +192,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(clones_fold_into_their_own_static_function),
+        cmocka_unit_test(a_clone_of_a_label_stands_for_itself),
         cmocka_unit_test(stripped_functions_keep_their_bounds),
         cmocka_unit_test(stubs_of_every_linker_are_named),
         cmocka_unit_test(the_lazy_binding_code_is_a_stub),
