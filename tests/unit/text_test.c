@@ -1,3 +1,4 @@
+#include "base/csv.h"
 #include "base/grid.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -46,6 +47,13 @@ static void brackets_of_operators_do_not_nest(void **state)
     assert_new_string(name_without_templates("std::operator==<char>", ""), "std::operator==");
     assert_new_string(name_without_templates("f<((1)>(2))>::g", ""), "f::g");
     assert_new_string(name_without_templates("<T as U>::f<V>", ""), "<T as U>::f");
+}
+
+static void csv_spells_out_control_characters(void **state)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    csv_append_text(line, "a\033[m \xc2\x9bm §");
+    assert_string_equal(line->str, "a\\x1b[m \\x9bm §");
 }
 
 static void figures_round_to_three_digits(void **state)
@@ -104,6 +112,7 @@ int main(void)
         cmocka_unit_test(cuts_count_cells),
         cmocka_unit_test(names_give_up_parameters_then_templates_then_scopes),
         cmocka_unit_test(brackets_of_operators_do_not_nest),
+        cmocka_unit_test(csv_spells_out_control_characters),
         cmocka_unit_test(figures_round_to_three_digits),
         cmocka_unit_test(any_grid_fits_its_page_and_keeps_its_numbers),
     };
