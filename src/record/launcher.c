@@ -21,14 +21,14 @@
 #define MAX_STACK ((rlim_t)16 << 30)
 #define OPTION_STACK "--main-stacksize="
 
-static const struct machine {
+static const struct platform {
     const char *name;
     const char *collector;
     const char *emulator;
     const char *processor; /* Valgrind cannot flush the 32-byte cache lines of QEMU's default Arm */
     const char *sysroot;
     const char *option;
-} machines[] = {
+} platforms[] = {
     [ARCHITECTURE_X86_64] = {"x86-64", "collector-amd64", "qemu-x86_64", "max",
                              "/usr/x86_64-linux-gnu", NULL},
     /* Without the option, instrumentation can make an exclusive store fail for ever. */
@@ -44,7 +44,7 @@ static const char *const core_options[] = {
 };
 
 /* One program to start, and the options that pass from each collector to the next. */
-struct request {
+struct program_request {
     const char *path;
     const char *name; /* its argv[0] */
     char **arguments; /* those after that */
@@ -65,13 +65,13 @@ static void G_GNUC_PRINTF(2, 3) add_formatted(GStrvBuilder *words, const char *f
     g_strv_builder_add(words, word);
 }
 
-static bool add_collector(GStrvBuilder *words, const char *self, const struct machine *machine,
+static bool add_collector(GStrvBuilder *words, const char *self, const struct platform *platform,
                           GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(self);
     static const char *const places[] = {"libexec/bandsaw", "../libexec/bandsaw"};
     for (size_t i = 0; i < G_N_ELEMENTS(places); i++) {
-        g_autofree char *path = g_build_filename(folder, places[i], machine->collector, NULL);
+        g_autofree char *path = g_build_filename(folder, places[i], platform->collector, NULL);
         if (access(path, X_OK) == 0) {
             g_strv_builder_add(words, path);
             return true;
@@ -81,19 +81,19 @@ static bool add_collector(GStrvBuilder *words, const char *self, const struct ma
                 "the collector for %s programs is missing: neither %s/%s nor %s/%s holds %s; "
                 "scripts/build and the package include it, and for AArch64 on x86-64 plain CMake "
                 "needs -DBANDSAW_AARCH64_VALGRIND",
-                machine->name, folder, places[0], folder, places[1], machine->collector);
+                platform->name, folder, places[0], folder, places[1], platform->collector);
 }
 
-static bool add_emulator(GStrvBuilder *words, const struct machine *machine, const char *sysroot,
+static bool add_emulator(GStrvBuilder *words, const struct platform *platform, const char *sysroot,
                          GError **error)
 {
-    g_autofree char *path = g_find_program_in_path(machine->emulator);
+    g_autofree char *path = g_find_program_in_path(platform->emulator);
     /* A recorded program may have changed PATH. */
-    g_autofree char *usual = g_build_filename("/usr/bin", machine->emulator, NULL);
+    g_autofree char *usual = g_build_filename("/usr/bin", platform->emulator, NULL);
     if (!path && access(usual, X_OK) != 0)
         return fail(error, "%s programs need %s on this machine; install the package qemu-user",
-                    machine->name, machine->emulator);
-    g_strv_builder_add_many(words, path ?: usual, "-cpu", machine->processor, "-L", sysroot, NULL);
+                    platform->name, platform->emulator);
+    g_strv_builder_add_many(words, path ?: usual, "-cpu", platform->processor, "-L", sysroot, NULL);
     return true;
 }
 
@@ -113,22 +113,23 @@ static rlim_t stack_size(void)
     return CLAMP(limit.rlim_cur, MIN_STACK, MAX_STACK);
 }
 
-static bool compose_directly(const struct request *request, const struct executable *executable,
-                             struct invocation *invocation, GError **error)
+static bool compose_directly(const struct program_request *request,
+                             const struct executable *executable, struct invocation *invocation,
+                             GError **error)
 {
-    const struct machine *machine = &machines[executable->architecture];
-    const char *sysroot =
-        executable->architecture == HOST_ARCHITECTURE ? NULL : request->sysroot ?: machine->sysroot;
+    const struct platform *platform = &platforms[executable->architecture];
+    bool is_native = executable->architecture == HOST_ARCHITECTURE;
+    const char *sysroot = is_native ? NULL : request->sysroot ?: platform->sysroot;
     g_autofree char *self = g_file_read_link("/proc/self/exe", error);
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     if (!self || !check_loader(request->path, executable->loader, sysroot, error) ||
-        (sysroot && !add_emulator(words, machine, sysroot, error)) ||
-        !add_collector(words, self, machine, error))
+        (sysroot && !add_emulator(words, platform, sysroot, error)) ||
+        !add_collector(words, self, platform, error))
         return false;
 
     g_strv_builder_addv(words, (const char **)request->options);
-    if (machine->option && !g_strv_contains((const char **)request->options, machine->option))
-        g_strv_builder_add(words, machine->option);
+    if (platform->option && !g_strv_contains((const char **)request->options, platform->option))
+        g_strv_builder_add(words, platform->option);
     add_formatted(words, OPTION_CHANNEL "%d,%d", request->endpoint.socket,
                   request->endpoint.memory);
     /* Valgrind would search PATH for the one, and take the other for an option. */
@@ -143,7 +144,8 @@ static bool compose_directly(const struct request *request, const struct executa
     return true;
 }
 
-static bool compose(const struct request *request, struct invocation *invocation, GError **error)
+static bool compose(const struct program_request *request, struct invocation *invocation,
+                    GError **error)
 {
     struct executable executable;
     if (!executable_examine(request->path, &executable, error))
@@ -157,7 +159,7 @@ static bool compose(const struct request *request, struct invocation *invocation
     g_strv_builder_add(words, request->path);
     g_strv_builder_addv(words, (const char **)request->arguments);
     g_auto(GStrv) arguments = g_strv_builder_end(words);
-    struct request interpreted = *request;
+    struct program_request interpreted = *request;
     interpreted.path = executable.interpreter;
     interpreted.arguments = arguments;
     return compose(&interpreted, invocation, error);
@@ -190,7 +192,7 @@ bool launcher_prepare(const struct launch *launch, struct endpoint endpoint,
             g_strv_builder_add(words, OPTION_SHOW_LOG);
     }
     g_auto(GStrv) options = g_strv_builder_end(words);
-    struct request request = {
+    struct program_request request = {
         path, launch->arguments[0], launch->arguments + 1, launch->sysroot, options, endpoint};
     return compose(&request, invocation, error);
 }
@@ -210,7 +212,7 @@ static const char *value_after(const char *prefix, const char *option)
 
 void launcher_relaunch(char **arguments, GError **error)
 {
-    struct request request = {.name = ""};
+    struct program_request request = {.name = ""};
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
     const char *channel = NULL;
     bool has_stack = false;

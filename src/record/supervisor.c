@@ -51,6 +51,16 @@ static void G_GNUC_PRINTF(2, 3) tell(struct supervisor *supervisor, const char *
     supervisor->observer->tell(text);
 }
 
+static const char *processes_noun(unsigned count)
+{
+    return count == 1 ? "process" : "processes";
+}
+
+static struct member *member_at(const struct supervisor *supervisor, size_t index)
+{
+    return supervisor->members->pdata[index];
+}
+
 static void destroy_member(void *pointer)
 {
     struct member *member = pointer;
@@ -235,17 +245,17 @@ static void conclude_order(struct supervisor *supervisor)
     if (supervisor->client < 0)
         return;
     for (size_t i = 0; i < supervisor->members->len; i++)
-        if (((const struct member *)supervisor->members->pdata[i])->owes_answer)
+        if (member_at(supervisor, i)->owes_answer)
             return;
     if (supervisor->outcome == OUTCOME_FAILED) {
         answer(supervisor, true, "that recording has failed, and its program runs unrecorded");
         return;
     }
     order_finished_images(supervisor);
-    g_autofree char *text = supervisor->order.kind == ORDER_SNAPSHOT
-                                ? publish_snapshot(supervisor)
-                                : g_strdup_printf("%u process%s", supervisor->answers,
-                                                  supervisor->answers == 1 ? "" : "es");
+    g_autofree char *text =
+        supervisor->order.kind == ORDER_SNAPSHOT
+            ? publish_snapshot(supervisor)
+            : g_strdup_printf("%u %s", supervisor->answers, processes_noun(supervisor->answers));
     answer(supervisor, supervisor->order_failure != NULL, supervisor->order_failure ?: text);
 }
 
@@ -264,8 +274,8 @@ static void name_survivors(struct supervisor *supervisor)
     if (count == 0)
         return;
     supervisor->has_named_survivors = true;
-    tell(supervisor, "the program has ended; waiting for %u process%s that it started:%s%s\n%s",
-         count, count == 1 ? "" : "es", names->str, count > MAX_NAMED ? "\n  ..." : "",
+    tell(supervisor, "the program has ended; waiting for %u %s that it started:%s%s\n%s", count,
+         processes_noun(count), names->str, count > MAX_NAMED ? "\n  ..." : "",
          count == 1 ? "Ctrl-C saves what was recorded and lets it go on unrecorded"
                     : "Ctrl-C saves what was recorded and lets them go on unrecorded");
 }
@@ -285,7 +295,7 @@ static void tick(struct supervisor *supervisor)
     struct record_progress progress = {.instructions = supervisor->instructions,
                                        .seconds = (double)(now - supervisor->start_time) / 1e6};
     for (size_t i = 0; i < supervisor->members->len; i++)
-        progress.processes += !((const struct member *)supervisor->members->pdata[i])->is_saving;
+        progress.processes += !member_at(supervisor, i)->is_saving;
     supervisor->observer->progress(&progress);
 }
 
@@ -307,7 +317,7 @@ static void attend(struct supervisor *supervisor)
     size_t count = members->len;
     g_autofree struct pollfd *sources = g_new(struct pollfd, count + 2);
     for (size_t i = 0; i < count; i++)
-        sources[i] = (struct pollfd){((const struct member *)members->pdata[i])->link, POLLIN, 0};
+        sources[i] = (struct pollfd){member_at(supervisor, i)->link, POLLIN, 0};
     sources[count] = (struct pollfd){supervisor->job->signals, POLLIN, 0};
     sources[count + 1] =
         (struct pollfd){supervisor->client < 0 ? supervisor->listener : -1, POLLIN, 0};
