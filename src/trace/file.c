@@ -97,7 +97,7 @@ static double seconds_at(const struct trace_file *file, uint64_t cycle)
 void trace_file_request(struct trace_file *file, uint64_t address, bool is_write, uint64_t cycle)
 {
     const struct trace_settings *settings = file->settings;
-    struct request request = {
+    struct dram_request request = {
         .address = address,
         .time =
             (unsigned __int128)(cycle - file->origin) * settings->dram_hertz / settings->cpu_hertz,

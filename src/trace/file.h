@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyses/cache/model.h"
+#include "trace/backlog.h"
 #include "trace/settings.h"
 #include "trace/sink.h"
 

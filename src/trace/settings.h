@@ -15,8 +15,7 @@ enum listing_format {
 enum address_kind {
     ADDRESSES_VIRTUAL,
     ADDRESSES_PACKED,
-    ADDRESSES_PHYSICAL,
-    ADDRESS_KINDS
+    ADDRESSES_PHYSICAL
 };
 
 /* Strings are borrowed from the analysis's settings. */
@@ -25,7 +24,7 @@ struct trace_settings {
     enum listing_format listing;
     const char *output;
     int descriptor; /* of an output that the command has opened, or -1 */
-    struct machine machine;
+    struct cache_machine machine;
     enum address_kind addresses;
     uint64_t capacity;
     uint64_t cpu_hertz, dram_hertz;

@@ -5,41 +5,9 @@
 #include "trace/digits.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 /* DRAMsim3 repeats or loses the last record of a file, so the last is one that never falls due. */
 #define SENTINEL "0x0 READ 18446744073709551615\n"
-
-/* What DDR3 and DDR4 need at worst, with refresh: for a request near the one before it, for one
- * that must close and open a row, and to empty their queues at the end. */
-#define NEAR_REQUEST_SECONDS 25e-9
-#define FAR_REQUEST_SECONDS 75e-9
-#define DRAIN_SECONDS 10e-6
-#define NEAR_BITS 12
-
-/* Twice what DRAMsim3's queue holds, since reads can pass one another there. */
-#define WAITING_READS 64
-
-void backlog_add(struct backlog *backlog, const struct request *request, double seconds)
-{
-    uint64_t *page = &backlog->pages[request->is_write];
-    bool is_near = *page == request->address >> NEAR_BITS;
-    *page = request->address >> NEAR_BITS;
-    backlog->seconds =
-        MAX(backlog->seconds, seconds) + (is_near ? NEAR_REQUEST_SECONDS : FAR_REQUEST_SECONDS);
-
-    struct recent_read *read = &backlog->reads[request->address % RECENT_READS];
-    if (request->is_write)
-        backlog->overtakes_reads |=
-            read->address == request->address && backlog->read_count - read->number < WAITING_READS;
-    else
-        *read = (struct recent_read){request->address, ++backlog->read_count};
-}
-
-uint64_t backlog_clocks(const struct backlog *backlog, uint64_t hertz)
-{
-    return (uint64_t)ceil((backlog->seconds + DRAIN_SECONDS) * (double)hertz);
-}
 
 /* For a reader that wants the file under another name. */
 static void append_link(GString *command, const char *path, const char *wanted)
@@ -52,7 +20,7 @@ static void append_link(GString *command, const char *path, const char *wanted)
     g_string_append(command, " && ");
 }
 
-static char *put_dramsim(char *out, const struct request *request)
+static char *put_dramsim(char *out, const struct dram_request *request)
 {
     out = put_address(out, request->address);
     out = request->is_write ? put_literal(out, " WRITE ") : put_literal(out, " READ ");
@@ -98,7 +66,7 @@ static void advise_dramsim2(const struct simulation *simulation, GString *comman
                                   simulation->clocks);
 }
 
-static char *put_ramulator(char *out, const struct request *request)
+static char *put_ramulator(char *out, const struct dram_request *request)
 {
     out = put_address(out, request->address);
     return request->is_write ? put_literal(out, " W\n") : put_literal(out, " R\n");
@@ -110,7 +78,7 @@ static void advise_ramulator(const struct simulation *simulation, GString *comma
     shell_append_word(command, simulation->path);
 }
 
-static char *put_ramulator2(char *out, const struct request *request)
+static char *put_ramulator2(char *out, const struct dram_request *request)
 {
     out = request->is_write ? put_literal(out, "ST ") : put_literal(out, "LD ");
     return put_literal(put_address(out, request->address), "\n");
@@ -126,7 +94,7 @@ static void advise_ramulator2(const struct simulation *simulation, GString *comm
                        "the Python configuration.");
 }
 
-static char *put_dramsys(char *out, const struct request *request)
+static char *put_dramsys(char *out, const struct dram_request *request)
 {
     out = put_literal(put_decimal(out, request->time), ":\t");
     out = request->is_write ? put_literal(out, "write\t") : put_literal(out, "read\t");

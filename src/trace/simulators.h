@@ -8,7 +8,7 @@
 /* No record is longer, with DIGITS_SLACK. */
 #define REQUEST_MAX_LENGTH 96
 
-struct request {
+struct dram_request {
     uint64_t address;
     uint64_t time; /* in the reader's clocks */
     bool is_write;
@@ -28,26 +28,10 @@ struct simulator {
     const char *name, *title;
     uint64_t hertz;      /* its clock with its sample device; 0 if its traces have no times */
     const char *trailer; /* the end of every trace */
-    char *(*put)(char *out, const struct request *request);
+    char *(*put)(char *out, const struct dram_request *request);
     /* Appends a shell command that reads the whole trace, and may set a sentence to follow it. */
     void (*advise)(const struct simulation *simulation, GString *command, char **remark);
 };
 
 /* Ends with a null name. */
 extern const struct simulator simulators[];
-
-#define RECENT_READS 251
-
-/* An upper bound on when a simulator that takes requests in order has served those so far. */
-struct backlog {
-    double seconds;
-    uint64_t pages[2]; /* of the last read and the last write */
-    uint64_t read_count;
-    struct recent_read {
-        uint64_t address, number;
-    } reads[RECENT_READS]; /* by a hash of the address */
-    bool overtakes_reads;
-};
-
-void backlog_add(struct backlog *backlog, const struct request *request, double seconds);
-uint64_t backlog_clocks(const struct backlog *backlog, uint64_t hertz);

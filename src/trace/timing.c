@@ -1,7 +1,8 @@
 #include "trace/timing.h"
 
-void timing_init(struct timing *timing, const struct machine *machine, const struct code *code,
-                 const struct batch *batch, const struct cache_outcome *outcome, uint64_t cycle)
+void timing_init(struct timing *timing, const struct cache_machine *machine,
+                 const struct code *code, const struct batch *batch,
+                 const struct cache_outcome *outcome, uint64_t cycle)
 {
     const uint64_t *weights = machine->weights.cycles;
     uint64_t to_last_level =

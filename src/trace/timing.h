@@ -18,8 +18,9 @@ struct timing {
 };
 
 /* `cycle` is the clock at the start of the batch. */
-void timing_init(struct timing *timing, const struct machine *machine, const struct code *code,
-                 const struct batch *batch, const struct cache_outcome *outcome, uint64_t cycle);
+void timing_init(struct timing *timing, const struct cache_machine *machine,
+                 const struct code *code, const struct batch *batch,
+                 const struct cache_outcome *outcome, uint64_t cycle);
 
 /* Also tells which level served the reference, unless `level` is null. */
 uint64_t timing_at(struct timing *timing, const struct reference *reference, enum level *level);

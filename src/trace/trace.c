@@ -1,44 +1,10 @@
 #include "trace/trace.h"
 
 #include "analyses/page_map.h"
-#include "base/quantity.h"
-#include "trace/addresses.h"
-#include "trace/file.h"
-#include "trace/plain.h"
-#include "trace/rows.h"
+#include "trace/trace_private.h"
 
 /* A block numbers its instructions in a byte. */
 #define MOST_RECORDS_IN_BATCH (JOINED_CAPACITY + BATCH_CAPACITY * UINT64_C(256))
-
-/* The records of one process, and what became of them. */
-struct progress {
-    uint64_t to_skip, to_write;
-    uint64_t unplaced;        /* left out for want of a physical address */
-    uint64_t write_backs;     /* before any flush */
-    uint64_t evictions;       /* from the last level, while counting */
-    uint64_t kernel_bytes[2]; /* read and written */
-    uint64_t packed_size;
-    uint32_t earlier_threads; /* beyond the first, before an exec */
-    bool has_counted, has_threads;
-};
-
-struct trace {
-    struct analysis base;
-    struct trace_settings settings;
-    struct focus *focus;
-    GPtrArray *files; /* by thread, or one at 0; null where there is none */
-    struct progress progress;
-    bool is_left_out; /* a child, whose parent has the only output */
-
-    /* These last for one program image. */
-    struct process *process;
-    struct cache_model *model; /* if the trace is timed */
-    struct address_map *addresses;
-    struct joiner joiner;
-    struct gatherer gatherer;
-    struct plain_writer *plain; /* for lackey and din */
-    struct row_writer *rows;    /* for csv */
-};
 
 /* Where to put an error, so that the first one is kept. */
 static GError **first_error(struct trace *trace)
@@ -346,74 +312,6 @@ static void trace_exec(struct analysis *analysis, struct process *next)
     begin_image(trace, next);
 }
 
-static void describe_traffic(const struct trace *trace)
-{
-    const struct trace_settings *settings = &trace->settings;
-    const struct progress *progress = &trace->progress;
-    if (settings->addresses != ADDRESSES_PACKED)
-        process_tell(trace->process,
-                     "A simulator drops the bits of an address above its capacity, so distant "
-                     "lines may meet there; --addresses packed avoids that.");
-    if (settings->machine.bypasses_caches || progress->evictions || progress->write_backs ||
-        trace->base.satisfied)
-        return;
-    process_tell(trace->process,
-                 "The program fitted in the %s last-level cache, so the trace is all first "
-                 "touches and %s. For more traffic, give it a larger input, or use a smaller cache "
-                 "such as --LL=256K,8,64, %sor --cache-sim=no to leave the caches out.",
-                 format_capacity(settings->machine.caches[CACHE_LL].size).text,
-                 settings->flushes ? "the final flush" : "no writes",
-                 settings->flushes ? "" : "--flush to write the dirty lines at exit, ");
-}
-
-/* One message, so that those of other processes cannot come between its lines. */
-static void tell_totals(const struct trace *trace)
-{
-    g_autoptr(GString) files = g_string_new(NULL);
-    for (uint32_t index = 0; index < trace->files->len; index++)
-        if (trace->files->pdata[index])
-            trace_file_describe(trace->files->pdata[index], files);
-    process_tell(trace->process, "%sSystem calls read %s and wrote %s of the program's memory, %s.",
-                 files->str, format_bytes((int64_t)trace->progress.kernel_bytes[false]).text,
-                 format_bytes((int64_t)trace->progress.kernel_bytes[true]).text,
-                 trace->settings.simulator ? "past the caches and not in the trace"
-                                           : "which is not in the trace");
-}
-
-/* Says what the trace lacks, or why it may surprise. */
-static void describe_trace(const struct trace *trace)
-{
-    const struct trace_settings *settings = &trace->settings;
-    const struct progress *progress = &trace->progress;
-    if (trace->base.satisfied)
-        process_tell(trace->process, "The trace ends at its --limit.");
-    if (progress->to_skip)
-        process_tell(trace->process, "There were only %s records, so --skip left out all of them.",
-                     format_count((int64_t)(settings->skip - progress->to_skip)).text);
-    if (progress->unplaced)
-        process_tell(trace->process,
-                     "Records left out because their pages were no longer in memory: %s.",
-                     format_count((int64_t)progress->unplaced).text);
-    if (progress->has_threads && trace_is_timed(settings) && !settings->machine.splits_threads)
-        process_tell(trace->process,
-                     "Threads share one clock and one set of caches, as on a single core; "
-                     "--split-threads gives each its own, and its own file.");
-    if (settings->listing == LISTING_CSV && settings->addresses == ADDRESSES_VIRTUAL)
-        process_tell(trace->process,
-                     "To fill the column physical_address, use --addresses physical or packed.");
-    if (!progress->has_counted && trace->process->is_first)
-        process_tell(trace->process,
-                     "Counting was never on in the first process, so its trace is empty.");
-    if (settings->simulator && progress->has_counted)
-        describe_traffic(trace);
-
-    g_autoptr(GPtrArray) unmatched = trace->focus ? focus_unmatched(trace->focus) : NULL;
-    for (size_t i = 0; unmatched && i < unmatched->len; i++)
-        process_tell(trace->process,
-                     "--focus %s matched no function, file, line or variable that was used.",
-                     (const char *)unmatched->pdata[i]);
-}
-
 static void trace_end(struct analysis *analysis)
 {
     struct trace *trace = (struct trace *)analysis;
@@ -423,15 +321,8 @@ static void trace_end(struct analysis *analysis)
     if (trace->is_left_out)
         process_tell(trace->process, "Child processes are not in the trace: each needs a file of "
                                      "its own, and -o names a pipe or a device.");
-    if (trace->is_left_out || analysis->error)
-        return;
-
-    tell_totals(trace);
-    describe_trace(trace);
-    for (uint32_t index = 0; index < trace->files->len; index++)
-        if (trace->files->pdata[index])
-            trace_file_advise(trace->files->pdata[index], trace->progress.packed_size,
-                              trace->process);
+    else if (!analysis->error)
+        trace_tell_remarks(trace);
 }
 
 /* What is written cannot be forgotten. */

@@ -8,7 +8,8 @@ static const char *const attributes[] = {"level", "type", "size", "ways_of_assoc
                                          "coherency_line_size"};
 
 /* Each description has those attributes, between spaces. */
-static bool read_caches(struct machine *machine, const char *const *descriptions, GError **error)
+static bool read_caches(struct cache_machine *machine, const char *const *descriptions,
+                        GError **error)
 {
     g_autofree char *folder = g_dir_make_tmp("bandsaw-test-XXXXXX", NULL);
     g_autoptr(GPtrArray) made = g_ptr_array_new_with_free_func(g_free);
@@ -24,7 +25,7 @@ static bool read_caches(struct machine *machine, const char *const *descriptions
             assert_true(g_file_set_contents_full(path, line, -1, 0, 0600, NULL));
         }
     }
-    *machine = (struct machine){0};
+    *machine = (struct cache_machine){0};
     bool is_read = machine_read_sysfs(machine, folder, error);
     for (unsigned i = made->len; i-- > 0;)
         g_remove(made->pdata[i]);
@@ -34,7 +35,7 @@ static bool read_caches(struct machine *machine, const char *const *descriptions
 
 static void reads_three_levels_with_any_count_of_sets(void **state)
 {
-    struct machine machine;
+    struct cache_machine machine;
     const char *const caches[] = {"1 Data 48K 12 64", "1 Instruction 32K 8 64",
                                   "2 Unified 1280K 10 64", "3 Unified 36608K 11 64", NULL};
     assert_true(read_caches(&machine, caches, NULL));
@@ -45,7 +46,7 @@ static void reads_three_levels_with_any_count_of_sets(void **state)
 
 static void takes_a_second_level_for_the_last(void **state)
 {
-    struct machine machine;
+    struct cache_machine machine;
     const char *const caches[] = {"1 Data 32K 2 64", "1 Instruction 48K 3 64",
                                   "2 Unified 1024K 16 64", NULL};
     assert_true(read_caches(&machine, caches, NULL));
@@ -60,7 +61,7 @@ static void names_the_options_if_the_kernel_is_silent(void **state)
         (const char *const[]){"1 Data", "1 Instruction", "2 Unified", NULL},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(hosts); i++) {
-        struct machine machine;
+        struct cache_machine machine;
         g_autoptr(GError) error = NULL;
         assert_false(read_caches(&machine, hosts[i], &error));
         assert_non_null(strstr(error->message, "--LL"));

@@ -116,7 +116,7 @@ static void refer(struct naive_model *naive, struct naive_cache *first, uint64_t
     append_number(naive->levels, !cache ? LEVEL_MEMORY : cache->next ? LEVEL_L2 : LEVEL_LAST);
 }
 
-static void naive_init(struct naive_model *naive, const struct machine *machine)
+static void naive_init(struct naive_model *naive, const struct cache_machine *machine)
 {
     naive->levels = g_array_new(false, false, sizeof(uint64_t));
     naive->transfers = g_array_new(false, false, sizeof(uint64_t));
@@ -161,7 +161,7 @@ static void naive_run(struct naive_model *naive, struct naive_cache *own, const 
 
 /* The tuned model, as an analysis that notes what the naive one does. */
 
-static struct machine machine;
+static struct cache_machine machine;
 
 struct probe {
     struct analysis base;
@@ -209,7 +209,7 @@ static uint32_t below(GRand *random, uint32_t bound)
 
 static void choose_machine(GRand *random)
 {
-    machine = (struct machine){.splits_threads = !below(random, 3)};
+    machine = (struct cache_machine){.splits_threads = !below(random, 3)};
     uint32_t common_line = below(random, 2) ? 16U << below(random, 4) : 0;
     for (int cache = 0; cache < CACHE_COUNT; cache++) {
         uint32_t line = common_line ?: 8U << below(random, 5);

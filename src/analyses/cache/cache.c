@@ -55,7 +55,7 @@ struct site_row {
 struct cache {
     struct analysis base;
     struct process *process;
-    struct machine machine;
+    struct cache_machine machine;
     struct cache_model *model;
     bool has_l2, has_data;
     GArray *rows; /* from 1 */
@@ -68,7 +68,7 @@ struct cache {
 
 static bool cache_check(const struct analysis_settings *settings, GError **error)
 {
-    struct machine machine;
+    struct cache_machine machine;
     return machine_read(&machine, settings, error);
 }
 

@@ -13,13 +13,13 @@
 
 const char *const cache_names[CACHE_COUNT] = {"I1", "D1", "L2", "LL"};
 
-static const struct machine default_machine = {
+static const struct cache_machine default_machine = {
     .caches[CACHE_I1] = {32 << 10, 8, 64},
     .caches[CACHE_D1] = {32 << 10, 8, 64},
     .caches[CACHE_LL] = {8 << 20, 16, 64},
 };
 
-static bool set_geometry(struct machine *machine, enum cache_name cache, uint64_t size,
+static bool set_geometry(struct cache_machine *machine, enum cache_name cache, uint64_t size,
                          uint64_t ways, uint64_t line_size, GError **error)
 {
     const char *name = cache_names[cache];
@@ -44,7 +44,7 @@ static bool set_geometry(struct machine *machine, enum cache_name cache, uint64_
     return true;
 }
 
-static bool parse_geometry(struct machine *machine, enum cache_name cache, const char *text,
+static bool parse_geometry(struct cache_machine *machine, enum cache_name cache, const char *text,
                            GError **error)
 {
     if (cache == CACHE_L2 && g_str_equal(text, "none")) {
@@ -77,8 +77,8 @@ static uint64_t read_number(const char *folder, const char *name)
     return parse_capacity(text, &number) ? number : 0;
 }
 
-static bool read_host_cache(struct machine *machine, enum cache_name cache, const char *folder,
-                            GError **error)
+static bool read_host_cache(struct cache_machine *machine, enum cache_name cache,
+                            const char *folder, GError **error)
 {
     uint64_t size = read_number(folder, "size");
     uint64_t line_size = read_number(folder, "coherency_line_size");
@@ -92,7 +92,7 @@ static bool read_host_cache(struct machine *machine, enum cache_name cache, cons
     return set_geometry(machine, cache, size - size % (ways * line_size), ways, line_size, error);
 }
 
-bool machine_read_sysfs(struct machine *machine, const char *folder, GError **error)
+bool machine_read_sysfs(struct cache_machine *machine, const char *folder, GError **error)
 {
     g_autoptr(GPtrArray) indices = g_ptr_array_new_with_free_func(g_free);
     const char *found[CACHE_COUNT] = {0};
@@ -127,7 +127,8 @@ bool machine_read_sysfs(struct machine *machine, const char *folder, GError **er
     return true;
 }
 
-bool machine_read(struct machine *machine, const struct analysis_settings *settings, GError **error)
+bool machine_read(struct cache_machine *machine, const struct analysis_settings *settings,
+                  GError **error)
 {
     *machine = default_machine;
     machine->splits_threads = analysis_option(settings, "split-threads");
@@ -146,7 +147,7 @@ bool machine_read(struct machine *machine, const struct analysis_settings *setti
     return true;
 }
 
-void machine_save(const struct machine *machine, struct profile_writer *writer)
+void machine_save(const struct cache_machine *machine, struct profile_writer *writer)
 {
     for (int cache = 0; cache < CACHE_COUNT; cache++) {
         const struct geometry *geometry = &machine->caches[cache];

@@ -26,7 +26,7 @@ struct geometry {
     uint32_t line_size;
 };
 
-struct machine {
+struct cache_machine {
     struct geometry caches[CACHE_COUNT];
     struct clock_weights weights;
     bool splits_threads;  /* each thread has a clock and all caches but the last to itself */
@@ -45,10 +45,10 @@ struct machine {
     CLOCK_OPTIONS
 /* clang-format on */
 
-bool machine_read(struct machine *machine, const struct analysis_settings *settings,
+bool machine_read(struct cache_machine *machine, const struct analysis_settings *settings,
                   GError **error);
 
 /* Reads the caches of a processor from a folder like /sys/devices/system/cpu/cpu0/cache. */
-bool machine_read_sysfs(struct machine *machine, const char *folder, GError **error);
+bool machine_read_sysfs(struct cache_machine *machine, const char *folder, GError **error);
 
-void machine_save(const struct machine *machine, struct profile_writer *writer);
+void machine_save(const struct cache_machine *machine, struct profile_writer *writer);

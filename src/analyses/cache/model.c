@@ -31,7 +31,7 @@ struct list {
 };
 
 struct cache_model {
-    struct machine machine;
+    struct cache_machine machine;
     const struct code *code;
     GArray *spans, *first_instructions; /* by exit */
     GPtrArray *cores;
@@ -59,7 +59,7 @@ HOT_INLINE void *list_extend(struct list *list, size_t entry_size)
 
 #define list_add(list, type, value) (*(type *)list_extend(list, sizeof(type)) = (value))
 
-static void core_init(struct core *core, const struct machine *machine, uint32_t thread)
+static void core_init(struct core *core, const struct cache_machine *machine, uint32_t thread)
 {
     first_level_init(&core->i1, &machine->caches[CACHE_I1]);
     first_level_init(&core->d1, &machine->caches[CACHE_D1]);
@@ -80,7 +80,7 @@ static void core_destroy(void *core)
     g_free(core);
 }
 
-struct cache_model *cache_model_create(const struct machine *machine, const struct code *code)
+struct cache_model *cache_model_create(const struct cache_machine *machine, const struct code *code)
 {
     struct cache_model *model = g_new0(struct cache_model, 1);
     model->machine = *machine;

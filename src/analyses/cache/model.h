@@ -88,7 +88,8 @@ struct cache_outcome {
 struct cache_model;
 
 /* Borrows the code. */
-struct cache_model *cache_model_create(const struct machine *machine, const struct code *code);
+struct cache_model *cache_model_create(const struct cache_machine *machine,
+                                       const struct code *code);
 void cache_model_destroy(struct cache_model *model);
 
 /* The batch must have been through a joiner. The kernel's bytes go past the caches. */

@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-/* Beside the values of enum routine, in by_function. */
+/* Beside the values of enum routine_kind, in by_function. */
 #define NAMELESS (ROUTINE_COPY + 1)
 
 static void choose_stack(struct routines *routines, guint number)
@@ -61,7 +61,7 @@ void routines_mark_moves(struct routines *routines, const struct batch *batch, u
             agents[i] |= flag;
 }
 
-static enum routine routine_named(const char *name)
+static enum routine_kind routine_named(const char *name)
 {
     static const char *const copies[] = {"memcpy",   "memmove", "mempcpy", "memccpy", "bcopy",
                                          "strcpy",   "strncpy", "stpcpy",  "stpncpy", "strlcpy",
@@ -95,7 +95,8 @@ COLD static unsigned learn_function(struct routines *routines, uint32_t function
 }
 
 /* Without its symbols, the C library's memcpy has only the name that callers ask for. */
-static enum routine routine_imported(struct routines *routines, uint32_t function, uint32_t exit_id)
+static enum routine_kind routine_imported(struct routines *routines, uint32_t function,
+                                          uint32_t exit_id)
 {
     uint64_t *known = tally_at(&routines->by_exit, exit_id);
     if (!*known) {
@@ -118,7 +119,7 @@ static enum routine routine_imported(struct routines *routines, uint32_t functio
     return *known - 1;
 }
 
-HOT_INLINE enum routine routine_entered(struct routines *routines, const struct mark *mark)
+HOT_INLINE enum routine_kind routine_entered(struct routines *routines, const struct mark *mark)
 {
     const GArray *known = routines->by_function;
     unsigned routine = mark->function < known->len && known->data[mark->function]
@@ -149,7 +150,7 @@ void routines_follow(struct routines *routines, const struct mark *mark)
         stack->allocator_depth -= stack->allocator_depth > 0;
         stack->bulk_depth -= stack->bulk_depth > 0;
     } else if (mark->kind == MARK_ENTER) {
-        enum routine routine = routine_entered(routines, mark);
+        enum routine_kind routine = routine_entered(routines, mark);
         stack->allocator_depth += stack->allocator_depth || routine == ROUTINE_ALLOCATOR;
         if (stack->bulk_depth) {
             stack->bulk_depth++;
@@ -165,9 +166,9 @@ uint32_t routines_write(struct routines *routines, uint64_t address, uint32_t si
                         bool *is_again_ret)
 {
     struct routine_stack *stack = routines->current;
-    struct stretch *stretches = stack->stretches, *below = NULL, *above = NULL;
+    struct written_stretch *stretches = stack->stretches, *below = NULL, *above = NULL;
     uint64_t end = address + size;
-    for (struct stretch *stretch = stretches; stretch < stretches + stack->stretch_count;
+    for (struct written_stretch *stretch = stretches; stretch < stretches + stack->stretch_count;
          stretch++) {
         if (stretch->start <= address && address < stretch->end) {
             *is_again_ret = true;
@@ -189,7 +190,7 @@ uint32_t routines_write(struct routines *routines, uint64_t address, uint32_t si
         above->start = address;
     } else {
         stack->stretch_count -= stack->stretch_count == CALL_STRETCHES;
-        stretches[stack->stretch_count++] = (struct stretch){address, end};
+        stretches[stack->stretch_count++] = (struct written_stretch){address, end};
     }
     *is_again_ret = false;
     return end - address;

@@ -4,7 +4,7 @@
 #include "base/tally.h"
 #include "engine/analysis.h"
 
-enum routine {
+enum routine_kind {
     ROUTINE_NONE,
     ROUTINE_ALLOCATOR,
     ROUTINE_FILL, /* the memset family */
@@ -14,21 +14,22 @@ enum routine {
 /* Optimised copies write from both ends, and from up to four pages at once. */
 #define CALL_STRETCHES 8
 
-struct stretch {
+struct written_stretch {
     uint64_t start, end;
 };
 
 /* What one call stack is inside. */
 struct routine_stack {
     uint32_t allocator_depth, bulk_depth; /* frames from the routine's own inwards */
-    enum routine bulk;
+    enum routine_kind bulk;
     uint32_t stretch_count;
-    struct stretch stretches[CALL_STRETCHES]; /* disjoint; what the copy or fill has written */
+    struct written_stretch
+        stretches[CALL_STRETCHES]; /* disjoint; what the copy or fill has written */
 };
 
 struct routines {
     struct process *process;
-    GArray *by_function;  /* a byte each: enum routine plus 1, or 0 if not yet known */
+    GArray *by_function;  /* a byte each: enum routine_kind plus 1, or 0 if not yet known */
     struct tally by_exit; /* the same, for calls to functions without names */
     GArray *by_site;      /* a byte each: whether it is an operand of a `rep movs` */
     GArray *stacks;
@@ -48,7 +49,7 @@ const struct mark *routines_skip(struct routines *routines, const struct mark *m
                                  const struct mark *end);
 void routines_follow(struct routines *routines, const struct mark *mark);
 
-static inline enum routine routines_current(const struct routines *routines)
+static inline enum routine_kind routines_current(const struct routines *routines)
 {
     const struct routine_stack *stack = routines->current;
     return stack->bulk_depth        ? stack->bulk

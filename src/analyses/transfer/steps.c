@@ -14,7 +14,7 @@ struct function_readers {
 /* An action, taken apart. */
 struct act {
     uint32_t party, actor, thread;
-    enum routine routine;
+    enum routine_kind routine;
     bool is_counted, is_special;
     uint32_t bytes;
 };

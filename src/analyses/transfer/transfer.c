@@ -88,7 +88,7 @@ static void note_overlap(struct pass *pass, size_t index)
 
 static void note_routine(struct pass *pass, size_t first, size_t end)
 {
-    enum routine routine = routines_current(&pass->transfer->routines);
+    enum routine_kind routine = routines_current(&pass->transfer->routines);
     const struct batch *batch = pass->batch;
     for (size_t i = first; routine != ROUTINE_NONE && i < end; i++) {
         pass->transfer->agents[i] |= routine << AGENT_ROUTINE;

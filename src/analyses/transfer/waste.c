@@ -8,7 +8,7 @@
 struct write {
     uint32_t actor;
     uint32_t period;
-    enum routine routine;
+    enum routine_kind routine;
 };
 
 void waste_init(struct waste *waste)
@@ -29,7 +29,7 @@ void waste_deinit(struct waste *waste)
     tally_deinit(&waste->fates);
 }
 
-uint32_t waste_write(struct waste *waste, uint32_t actor, enum routine routine)
+uint32_t waste_write(struct waste *waste, uint32_t actor, enum routine_kind routine)
 {
     uint64_t *id = tally_at(&waste->ids, tally_pair(routine + 1, actor));
     if (!*id) {
@@ -39,7 +39,7 @@ uint32_t waste_write(struct waste *waste, uint32_t actor, enum routine routine)
     return *id;
 }
 
-enum routine waste_routine(const struct waste *waste, uint32_t write)
+enum routine_kind waste_routine(const struct waste *waste, uint32_t write)
 {
     return g_array_index(waste->writes, struct write, write).routine;
 }

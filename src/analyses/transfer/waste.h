@@ -33,8 +33,8 @@ struct waste {
 void waste_init(struct waste *waste);
 void waste_deinit(struct waste *waste);
 
-uint32_t waste_write(struct waste *waste, uint32_t actor, enum routine routine);
-enum routine waste_routine(const struct waste *waste, uint32_t write);
+uint32_t waste_write(struct waste *waste, uint32_t actor, enum routine_kind routine);
+enum routine_kind waste_routine(const struct waste *waste, uint32_t write);
 void waste_add(struct waste *waste, uint32_t write, enum fate fate, uint32_t other, int64_t bytes);
 
 /* These follow the hooks of an analysis. A save_part and then a zero are a dump. */
