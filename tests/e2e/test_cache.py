@@ -158,6 +158,15 @@ def test_threads_share_caches_unless_they_are_split(tmp_path):
     assert marks("--split-threads")[:2] == (100 + 200 + 300, 300)
 
 
+def test_runs_with_and_without_l2_do_not_merge(tmp_path):
+    program = build("cache/family.c", flags=["-static", "-pthread"])
+    for name, options in ("without", []), ("with", ["--L2=256K,8,64"]):
+        record(program, tmp_path, "--analyses=cache", *options, arguments=["threads"], status=7,
+               output=name)
+    result = bandsaw("merge", "-o", "both", "without", "with", cwd=tmp_path, status=1)
+    assert "differ in L2" in result.stderr
+
+
 @pytest.mark.parametrize(
     "option, remedy",
     [

@@ -153,8 +153,8 @@ void machine_save(const struct cache_machine *machine, struct profile_writer *wr
         const struct geometry *geometry = &machine->caches[cache];
         g_autofree char *text = g_strdup_printf("%" PRIu64 ",%u,%u", geometry->size, geometry->ways,
                                                 geometry->line_size);
-        if (geometry->size)
-            profile_set(writer, cache_names[cache], text);
+        /* An absent cache is saved too, so that merge and diff see where machines differ. */
+        profile_set(writer, cache_names[cache], geometry->size ? text : NULL);
     }
     for (int weight = 0; weight < WEIGHT_COUNT; weight++) {
         g_autofree char *text = g_strdup_printf("%" PRIu64, machine->weights.cycles[weight]);

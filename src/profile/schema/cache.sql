@@ -1,4 +1,4 @@
--- The settings I1, D1, L2 (if there is one) and LL hold the geometry as "size,ways,line", and
+-- The settings I1, D1, L2 (null if there is none) and LL hold the geometry as "size,ways,line", and
 -- split_threads is yes or no; instruction_cycles, l1_miss_cycles, l2_miss_cycles and
 -- ll_miss_cycles hold the clock's weights.
 
