@@ -1,5 +1,6 @@
 #include "cli/run_options.h"
 
+#include "base/files.h"
 #include "base/shell.h"
 #include "cli/options.h"
 #include "cli/progress.h"
@@ -126,12 +127,21 @@ static bool check_folder(const char *option, const char *path, GError **error)
            fail_usage(error, "%s takes a folder, and %s is none", option, path);
 }
 
+bool spares_program(const char *output, const char *program, GError **error)
+{
+    g_autofree char *path = g_find_program_in_path(program);
+    return !path || !is_same_file(path, output) ||
+           fail_usage(error, "-o %s would replace the program; choose another name", output);
+}
+
 static bool check(const struct run_options *options, const struct record_settings *settings,
                   GError **error)
 {
     if (!settings->launch.arguments[0])
         return fail_usage(error, "name a program to run: %s [OPTIONS] PROGRAM [ARGS...]",
                           g_get_prgname());
+    if (settings->output && !spares_program(settings->output, settings->launch.arguments[0], error))
+        return false;
     for (char **option = settings->launch.valgrind_options; option && *option; option++)
         if (**option != '-' || g_str_equal(*option, "--") || g_str_has_prefix(*option, "--tool"))
             return fail_usage(error,

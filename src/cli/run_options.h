@@ -22,6 +22,9 @@ void run_options_set(struct run_options *options, const char *name, const char *
 void run_options_clear(struct run_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RunOptions, run_options_clear)
 
+/* Fails if the file that -o names is the program. */
+bool spares_program(const char *output, const char *program, GError **error);
+
 /* Checks the analyses' options, runs the program, and prints messages and any failure. With
  * `settings.output`, also saves the profile and prints its summary.
  *

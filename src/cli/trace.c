@@ -20,14 +20,6 @@ static const char summary[] =
     "  din       extended Dinero IV\n"
     "  csv       with modelled cycle, thread, cache level, source line and variable";
 
-static bool spares_program(const char *output, const char *program, GError **error)
-{
-    g_autofree char *path = g_find_program_in_path(program);
-    return !path || !is_same_file(path, output) ||
-           fail_usage(error, "-o %s would replace the program; give the trace another name",
-                      output);
-}
-
 /* Whether the output is one that is open already, or that can have no siblings. */
 static bool is_stream(const char *output)
 {

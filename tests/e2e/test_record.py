@@ -43,6 +43,7 @@ def stores(profile, program):
         (["--sysroot", "missing", "./my-script"], 125, "takes a folder"),
         (["--valgrind-option", "verbose", "./my-script"], 125, "option of Valgrind's core"),
         (["-o", "missing/profile", "./my-script"], 125, "cannot write missing/profile"),
+        (["-o", "my-script", "./my-script"], 125, "would replace the program"),
         (["-o", ".", "./my-script"], 125, "Is a directory"),
         (["-o", "%q{NOT_SET_ANYWHERE}", "./my-script"], 125, "NOT_SET_ANYWHERE"),
     ],
