@@ -8,7 +8,6 @@
 #include "stream/requests.h"
 
 #include <pub_tool_clreq.h>
-#include <pub_tool_options.h>
 
 static struct {
     int socket;

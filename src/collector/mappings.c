@@ -5,11 +5,29 @@
 #include "collector/threads.h"
 
 #include <elf.h>
+#include <pub_tool_rangemap.h>
 
 enum {
     MADV_DONTNEED = 4,
+    MADV_WIPEONFORK = 18,
+    MADV_KEEPONFORK = 19,
     MADV_DONTNEED_LOCKED = 24
 };
+
+static RangeMap *wiped; /* true where a forked child finds zeros */
+
+static void set_wiped(Addr address, SizeT size, bool is_wiped)
+{
+    if (size)
+        VG_(bindRangeMap)(wiped, address, address + size - 1, is_wiped);
+}
+
+static bool is_wiped_at(Addr address)
+{
+    UWord first, last, value;
+    VG_(lookupRangeMap)(&first, &last, &value, wiped, address);
+    return value;
+}
 
 static void send_map(Addr address, SizeT size, enum mapping_kind kind)
 {
@@ -54,6 +72,7 @@ static void map(Addr address, SizeT size, Bool readable, Bool writable, Bool exe
         flags = MAPPING_EXTENSION;
     threads_announce(VG_(get_running_tid)());
     hooks_forget(address, size);
+    set_wiped(address, size, flags == MAPPING_EXTENSION && is_wiped_at(address - 1));
     send_segment(address, size, flags);
 }
 
@@ -73,6 +92,7 @@ static void send_range(enum event_kind kind, Addr address, SizeT size)
 static void unmap(Addr address, SizeT size)
 {
     hooks_forget(address, size);
+    set_wiped(address, size, false);
     send_range(EVENT_UNMAP, address, size);
 }
 
@@ -84,6 +104,7 @@ static void grow_break(Addr address, SizeT size, ThreadId thread)
 static void move(Addr from, Addr to, SizeT size)
 {
     struct move_event event = {from, to, size};
+    set_wiped(to, size, is_wiped_at(from));
     output_event(EVENT_MOVE, &event, sizeof event, NULL);
 }
 
@@ -140,20 +161,38 @@ void mappings_before_call(const struct system_call *call)
         mappings_pause();
 }
 
+static void follow_advice(Addr address, SizeT size, uint64_t advice)
+{
+    if (advice == MADV_DONTNEED || advice == MADV_DONTNEED_LOCKED)
+        send_range(EVENT_DISCARD, address, size);
+    else if (advice == MADV_WIPEONFORK || advice == MADV_KEEPONFORK)
+        set_wiped(address, size, advice == MADV_WIPEONFORK);
+}
+
 void mappings_after_call(const struct system_call *call, SysRes result)
 {
     const uint64_t *arguments = call->arguments;
-    if (call->number == __NR_madvise && !sr_isError(result) &&
-        (arguments[2] == MADV_DONTNEED || arguments[2] == MADV_DONTNEED_LOCKED))
-        send_range(EVENT_DISCARD, arguments[0], VG_PGROUNDUP(arguments[1]));
+    if (call->number == __NR_madvise && !sr_isError(result))
+        follow_advice(arguments[0], VG_PGROUNDUP(arguments[1]), arguments[2]);
     if (call->number == __NR_mmap && sr_isError(result) && arguments[1] >= UINT64_C(1) << 32) {
         struct trouble_event event = {.kind = TROUBLE_MAPPING, .value = arguments[1]};
         output_event(EVENT_TROUBLE, &event, sizeof event, NULL);
     }
 }
 
+void mappings_after_fork_in_child(void)
+{
+    for (UInt i = 0; i < VG_(sizeRangeMap)(wiped); i++) {
+        UWord first, last, is_wiped;
+        VG_(indexRangeMap)(&first, &last, &is_wiped, wiped, i);
+        if (is_wiped)
+            send_range(EVENT_DISCARD, first, last - first + 1);
+    }
+}
+
 void mappings_init(void)
 {
+    wiped = VG_(newRangeMap)(VG_(malloc), "bandsaw.mappings", VG_(free), false);
     VG_(track_new_mem_startup)(map_at_start);
     VG_(track_new_mem_mmap)(map);
     VG_(track_change_mem_mprotect)(protect);

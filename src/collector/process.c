@@ -130,6 +130,7 @@ static void after_fork_in_child(ThreadId thread)
     output_after_fork(true);
     threads_renumber(thread);
     send_start();
+    mappings_after_fork_in_child();
 }
 
 /* Valgrind passes its options on to the launcher. */

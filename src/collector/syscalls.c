@@ -62,6 +62,8 @@ static bool is_payload(const struct system_call *call, const char *description, 
         return address == call->arguments[1];
     case __NR_getrandom:
         return address == call->arguments[0];
+    case __NR_sched_getaffinity:
+        return address == call->arguments[2];
     case __NR_writev:
     case __NR_pwritev:
     case __NR_pwritev2:
@@ -73,6 +75,44 @@ static bool is_payload(const struct system_call *call, const char *description, 
     default:
         return false;
     }
+}
+
+/* The size of an argument that the kernel reads and then writes, or 0 if it is none. Valgrind gets
+ * these wrong: it reports no write, and reads too little or twice. */
+static uint64_t exchanged_size(const struct system_call *call, unsigned argument)
+{
+    const uint64_t *arguments = call->arguments;
+    if (argument == 0 || !arguments[argument])
+        return 0;
+    uint64_t length_size = arguments[argument - 1] ? sizeof(int) : 0; /* after its buffer */
+    switch (call->number) {
+#ifdef __NR_select
+    case __NR_select:
+#endif
+    case __NR_pselect6:
+        return argument <= 3 ? VG_ROUNDUP((uint32_t)arguments[0], 64) / 8 : 0;
+    case __NR_sendfile:
+        return argument == 2 ? sizeof(uint64_t) : 0;
+    case __NR_accept:
+    case __NR_accept4:
+    case __NR_getsockname:
+    case __NR_getpeername:
+        return argument == 2 ? length_size : 0;
+    case __NR_getsockopt:
+        return argument == 4 ? length_size : 0;
+    case __NR_recvfrom:
+        return argument == 5 ? length_size : 0;
+    default:
+        return 0;
+    }
+}
+
+static bool is_exchanged(const struct system_call *call, Addr address)
+{
+    for (unsigned i = 0; i < SYSTEM_CALL_ARGUMENTS; i++)
+        if (address == call->arguments[i] && exchanged_size(call, i))
+            return true;
+    return false;
 }
 
 static void send_transfer(uint64_t address, uint64_t size, bool is_write, const char *via)
@@ -88,15 +128,40 @@ static void hold(ThreadId thread, const char *description, Addr address, SizeT s
     learn_name(pending, description);
     struct transfer transfer = {address, size, is_write,
                                 is_payload(&pending->call, description, address)};
-    VG_(addToXA)(pending->transfers, &transfer);
+    if (!is_exchanged(&pending->call, address))
+        VG_(addToXA)(pending->transfers, &transfer);
+}
+
+static void hold_exchanged(struct pending_call *pending, bool is_write)
+{
+    for (unsigned i = 0; i < SYSTEM_CALL_ARGUMENTS; i++) {
+        struct transfer transfer = {pending->call.arguments[i], exchanged_size(&pending->call, i),
+                                    is_write, false};
+        if (transfer.size)
+            VG_(addToXA)(pending->transfers, &transfer);
+    }
+}
+
+static uint64_t futex_operation(const struct system_call *call)
+{
+    return call->arguments[1] & ~(VKI_FUTEX_PRIVATE_FLAG | VKI_FUTEX_CLOCK_REALTIME);
+}
+
+/* Valgrind says that msync reads its whole range, which may be a sparse terabyte, and that waking a
+ * futex reads it. */
+static bool reads_nothing(const struct system_call *call)
+{
+    uint64_t operation = futex_operation(call);
+    return call->number == __NR_msync ||
+           (call->number == __NR_futex &&
+            (operation == VKI_FUTEX_WAKE || operation == VKI_FUTEX_WAKE_BITSET));
 }
 
 static void will_read(CorePart part, ThreadId thread, const HChar *description, Addr address,
                       SizeT size)
 {
-    /* Valgrind says that msync reads its whole range, which may be a sparse terabyte. */
     if ((part == Vg_CoreSysCall || part == Vg_CoreSysCallArgInMem) &&
-        pending_call(thread)->call.number != __NR_msync)
+        !reads_nothing(&pending_call(thread)->call))
         hold(thread, description, address, size, false);
 }
 
@@ -114,17 +179,23 @@ static void will_read_string(CorePart part, ThreadId thread, const HChar *descri
 static void will_write(CorePart part, ThreadId thread, const HChar *description, Addr address,
                        SizeT size)
 {
-    if (part == Vg_CoreSysCall)
-        learn_name(pending_call(thread), description);
+    if (part != Vg_CoreSysCall)
+        return;
+    learn_name(pending_call(thread), description);
+    /* Afterwards Valgrind would report the whole vector, or on AArch64 none of it. */
+    if (pending_call(thread)->call.number == __NR_vmsplice)
+        hold(thread, description, address, size, true);
 }
 
 /* Valgrind says that every futex call writes the futex, and that clone writes the child's id into
  * the parent's memory. */
 static bool is_false_write(const struct system_call *call, Addr address)
 {
+    if (call->number == __NR_vmsplice) /* see will_write() */
+        return true;
     if (call->number == __NR_clone)
         return address != call->arguments[2];
-    uint64_t operation = call->arguments[1] & 0x7f;
+    uint64_t operation = futex_operation(call);
     return call->number == __NR_futex && address == call->arguments[0] &&
            (operation < VKI_FUTEX_LOCK_PI || operation > VKI_FUTEX_TRYLOCK_PI);
 }
@@ -144,6 +215,7 @@ static void before_call(ThreadId thread, UInt number, UWord *arguments, UInt cou
     VG_(memcpy)(pending->call.arguments, arguments, sizeof pending->call.arguments);
     pending->name[0] = 0;
     VG_(dropTailXA)(pending->transfers, VG_(sizeXA)(pending->transfers));
+    hold_exchanged(pending, false);
     mappings_before_call(&pending->call);
     signals_before_call(&pending->call);
     rlimits_before_call(&pending->call);
@@ -174,8 +246,9 @@ void syscalls_commit_exec(void)
 
 static void after_call(ThreadId thread, UInt number, UWord *arguments, UInt count, SysRes result)
 {
-    const struct pending_call *pending = pending_call(thread);
+    struct pending_call *pending = pending_call(thread);
     threads_announce(thread);
+    hold_exchanged(pending, true);
     if (!sr_isError(result))
         commit(pending, sr_Res(result));
     mappings_after_call(&pending->call, result);

@@ -4,9 +4,11 @@
 
 #include "collector/core.h"
 
+#define SYSTEM_CALL_ARGUMENTS 6
+
 struct system_call {
     uint32_t number;
-    uint64_t arguments[6];
+    uint64_t arguments[SYSTEM_CALL_ARGUMENTS];
 };
 
 void syscalls_init(void);

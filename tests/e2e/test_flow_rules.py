@@ -142,6 +142,10 @@ def syscalls(machine, tmp_path_factory):
     "descriptors": {"pipe": 8},
     "polled": {"poll": 2, "before-poll": 6},
     "one-event": {"epoll": 4, "before-epoll": 12},
+    "selected": {"select": 8, "before-select": 120},
+    "short-vmsplice": {"vmsplice": 100, "before-vmsplice": 900},
+    "option-length": {"getsockopt": 4},
+    "past-affinity": {"before-affinity": 48},
     "restarted-read": {"read-restarting": 100, "before-restart": 900},
 })
 def test_what_the_kernel_writes(syscalls, line, expected):
@@ -154,6 +158,9 @@ def test_what_the_kernel_writes(syscalls, line, expected):
     "for-msync": {},
     "for-writev": {"writev": 65536},
     "for-pwrite": {"pwrite": 200},
+    "for-select": {"select": 8},
+    "for-getsockopt": {"getsockopt": 4},
+    "for-wake": {},
     "path": {"unlink": len("link") + 1},
 })
 def test_what_the_kernel_reads(syscalls, line, expected):
@@ -262,6 +269,8 @@ def fork(machine, tmp_path_factory):
     "before-fork": {"inheritance": 8},
     "in-child": {"inheritance": MEGABYTE},
     "in-grandchild": {"by-child": 1000, "inheritance": 2000},
+    "wiped": {"secret": 2 * PAGE, ZERO: PAGE},
+    "not-wiped": {"secret": 3 * PAGE},
     "in-parent": {"by-parent": 100, "inheritance": 2900},
 })
 def test_fork(fork, line, expected):

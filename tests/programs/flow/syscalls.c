@@ -2,11 +2,14 @@
 #include "probe.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
+#include <sys/select.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/uio.h>
 
@@ -126,6 +129,34 @@ static void structures(char *p)
         LOAD(32, &events[i]); /* @one-event */
 }
 
+/* Calls that Valgrind describes wrongly. */
+static void corrected(char *p)
+{
+    new_pipe(0);
+    FILL(p, 128);                      /* @before-select */
+    AT(64, p) = UINT64_C(1) << ends[1]; /* @for-select */
+    CHECK(select(ends[1] + 1, NULL, (fd_set *)p, NULL, NULL) == 1); /* @select */
+    SCAN(p, 128);                                                   /* @selected */
+
+    send_message(0);
+    FILL(p + 1000, 1000); /* @before-vmsplice */
+    CHECK(vmsplice(ends[0], &(struct iovec){p + 1000, 1000}, 1, 0) == 100); /* @vmsplice */
+    SCAN(p + 1000, 1000);                                                   /* @short-vmsplice */
+
+    CHECK(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
+    AT(32, p + 200) = 100; /* @for-getsockopt */
+    CHECK(getsockopt(ends[0], SOL_SOCKET, SO_TYPE, p + 300, (socklen_t *)(p + 200)) == 0); /* @getsockopt */
+    LOAD(32, p + 200); /* @option-length */
+
+    STORE(32, p + 400); /* @for-wake */
+    CHECK(syscall(SYS_futex, p + 400, FUTEX_WAKE_PRIVATE, 1) == 0);
+
+    FILL(p + 2048, 2048); /* @before-affinity */
+    long size = syscall(SYS_sched_getaffinity, 0, 2048, p + 2048);
+    CHECK(size > 0 && size <= 2000);
+    SCAN(p + 2048 + size, 48); /* @past-affinity */
+}
+
 /* The read blocks until the handler of a timer feeds it, and is then restarted. */
 static void restart(char *p)
 {
@@ -144,6 +175,7 @@ int main(void)
     sockets(fresh(PAGE));
     files(fresh(PAGE));
     structures(fresh(PAGE));
+    corrected(fresh(PAGE));
     restart(fresh(PAGE));
     return 0;
 }
