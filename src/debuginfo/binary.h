@@ -94,11 +94,6 @@ typedef void line_visitor(const struct line_row *row, void *context);
 void binary_visit_lines(struct binary *binary, uint64_t start, uint64_t end, line_visitor *visit,
                         void *context);
 
-/* Calls `visit` for each stretch of code that DWARF describes as a function, whether or not it ran.
- * The ranges are those of binary_range_at. Reads all of the binary's DWARF. */
-typedef void range_visitor(const struct code_range *range, void *context);
-void binary_visit_functions(struct binary *binary, range_visitor *visit, void *context);
-
 /* The uncompressed size of all line tables in bytes, a measure of what visiting them costs. */
 uint64_t binary_line_table_size(struct binary *binary);
 

@@ -214,20 +214,3 @@ const struct source_position *binary_position_at(struct binary *binary, uint64_t
         unit_line_at(binary, region->unit, address, &position.file, &position.line);
     return binary_intern_position(binary, &position);
 }
-
-void binary_visit_functions(struct binary *binary, range_visitor *visit, void *context)
-{
-    GArray *units = units_spans(binary);
-    for (size_t i = 0; i < units->len; i++) {
-        const struct unit_span *next = &g_array_index(units, struct unit_span, i);
-        GArray *functions = unit_function_spans(binary, next->unit);
-        for (size_t j = spans_rank(functions, next->span.start - 1); j < functions->len; j++) {
-            uint64_t start = g_array_index(functions, struct scope_span, j).span.start;
-            if (start >= next->span.end)
-                break;
-            const struct code_range *range = binary_range_at(binary, start);
-            if (range)
-                visit(range, context);
-        }
-    }
-}

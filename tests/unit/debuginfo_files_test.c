@@ -131,15 +131,9 @@ static void check_row(const struct line_row *row, void *context)
     assert_true(row->address <= row->end);
 }
 
-static void check_range(const struct code_range *range, void *context)
-{
-    assert_true(range->start < range->end);
-}
-
 static void ask_everything(struct binary *binary, uint64_t code_end)
 {
     binary_visit_lines(binary, 0, UINT64_MAX, check_row, NULL);
-    binary_visit_functions(binary, check_range, NULL);
     binary_missing_debug_file(binary);
     for (uint64_t address = 0; address < code_end; address += 4) {
         const struct code_range *range = binary_range_at(binary, address);

@@ -95,10 +95,10 @@ struct survey {
     GHashTable *functions; /* every source_function that some instruction is in */
 };
 
-static void survey_range(const struct code_range *range, void *context)
+static void survey_row(const struct line_row *row, void *context)
 {
     struct survey *survey = context;
-    for (uint64_t address = range->start; address < range->end; address++)
+    for (uint64_t address = row->address; address < row->end; address++)
         for (const struct source_position *position = binary_position_at(survey->binary, address);
              position; position = position->inlined_at)
             g_hash_table_add(survey->functions, (void *)position->function);
@@ -110,7 +110,7 @@ static void check_functions(const char *compile, ...)
     shell("%s -o program", compile);
     g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
     struct survey survey = {sample_open("program"), functions};
-    binary_visit_functions(survey.binary, survey_range, &survey);
+    binary_visit_lines(survey.binary, 0, UINT64_MAX, survey_row, &survey);
     g_autoptr(GList) all = g_hash_table_get_keys(functions);
 
     va_list expected;
