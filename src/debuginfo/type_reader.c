@@ -194,9 +194,12 @@ static const struct type *read_array(struct type_reader *reader, struct binary *
                                      Dwarf_Die *die)
 {
     const struct type *inner = type_of(reader, binary, die);
-    /* What lies at the address of a Fortran allocatable array is its descriptor. */
-    if (!inner || !inner->size || !inner->leaf_count || dwarf_hasattr(die, DW_AT_data_location))
+    if (!inner || !inner->size || !inner->leaf_count)
         return NULL;
+    /* At the address of a Fortran allocatable array is its descriptor, which starts with a pointer.
+     */
+    if (dwarf_hasattr(die, DW_AT_data_location))
+        return read_pointer(reader, binary, die);
     const struct type *element = type_without_array(inner);
     Dwarf_Word size;
     if (dwarf_aggregate_size(die, &size) != 0 || size >= (UINT64_C(1) << 48) ||

@@ -47,10 +47,12 @@ static void add_from_dwarf(struct variables *variables, struct static_variable *
 {
     const struct storage *storage = &variable->storage;
     Dwarf_Word size = storage->piece_size;
-    Dwarf_Die type;
+    Dwarf_Die type = {0};
     if (!size && (!die_inherited_reference(&variable->die, DW_AT_type, &type) ||
                   dwarf_aggregate_size(&type, &size) != 0))
         size = 0;
+    if (!size && type.addr && dwarf_hasattr(&type, DW_AT_data_location))
+        size = sizeof(uint64_t); /* see read_array() */
     /* A variable that the linker discarded has the address 0. */
     if (storage->kind == STORAGE_STATIC && storage->offset <= 0)
         return;

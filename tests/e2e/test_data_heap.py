@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from harness import AARCH64, CLANG, GCC, RUSTC, build, only, record, run, select
+from harness import AARCH64, CLANG, GCC, GFORTRAN, RUSTC, build, only, record, run, select
 
 # The cross compilers do not search the folder of valgrind.h, which is the same for every machine.
 HEADERS = ["-idirafter", "/usr/include"]
@@ -123,6 +123,15 @@ def test_rust(level, tmp_path):
     for marker, size in {"vector": 16000, "box": 16}.items():
         row = site(marker)
         assert (row["type"], usage(row)) == ("boxes::Point", (1, size, size))
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_fortran(level, tmp_path):
+    program = build("data/arrays.f90", toolchain=GFORTRAN.using(level))
+    rows = record(program, tmp_path, "--analyses", "data").rows("data", "--by", "field")
+    field = site_finder(program, rows)("field")
+    assert (field["name"], field["type"], field["bytes_written"]) == ("field", "real(kind=8)", 40000)
+    assert only(rows, name="model::grid", field="v")["bytes_written"] == 8000
 
 
 @pytest.mark.parametrize("source", ["data/members.c", "data/allocators.c", "data/classes.cc"])

@@ -79,6 +79,7 @@ struct model {
     uint8_t owners[ARENA_BYTES]; /* the line, or 0 where an allocator may round a block up */
     GArray *blocks;              /* outer ones before those within them */
     bool counting;
+    int64_t in_first_half;
     int64_t accesses[LINES], bytes_written[LINES], lowest[LINES], highest[LINES];
 };
 
@@ -151,26 +152,30 @@ static void release(struct model *model)
     repaint(model);
 }
 
+static void visit(struct model *model, uint32_t site, uint64_t at)
+{
+    const struct access_form *form = &code_site(&model->scene->process.code, site)->form;
+    uint32_t line = model->owners[at];
+    if (line)
+        touch(model->scene, site, ARENA + at);
+    if (!line || !model->counting)
+        return;
+    model->accesses[line]++;
+    model->bytes_written[line] += form->flags & ACCESS_WRITE ? form->size : 0;
+    model->lowest[line] = MIN(model->lowest[line] ?: INT64_MAX, (int64_t)(ARENA + at));
+    model->highest[line] = MAX(model->highest[line], (int64_t)(ARENA + at));
+    model->in_first_half += at < ARENA_BYTES / 2;
+}
+
 /* Sites keep returning to where they were, so that they get memos which later go stale. */
 static void run_loop(struct model *model, const uint32_t *sites, uint64_t *homes)
 {
-    uint32_t index = below(model, SITES), step = index % 3 * 8, trips = below(model, 1500);
+    uint32_t first = below(model, SITES), end = first + 1 + below(model, MIN(SITES - first, 5));
     if (model->blocks->len && below(model, 4) == 0)
-        homes[index] = ACTIVE(model)[below(model, model->blocks->len)].start + below(model, 300);
-    const struct access_form *form = &code_site(&model->scene->process.code, sites[index])->form;
-    for (uint32_t trip = 0; trip < trips; trip++) {
-        uint64_t at = (homes[index] + trip * step) % ARENA_BYTES;
-        uint32_t line = model->owners[at];
-        if (!line)
-            continue;
-        touch(model->scene, sites[index], ARENA + at);
-        if (!model->counting)
-            continue;
-        model->accesses[line]++;
-        model->bytes_written[line] += form->flags & ACCESS_WRITE ? form->size : 0;
-        model->lowest[line] = MIN(model->lowest[line] ?: INT64_MAX, (int64_t)(ARENA + at));
-        model->highest[line] = MAX(model->highest[line], (int64_t)(ARENA + at));
-    }
+        homes[first] = ACTIVE(model)[below(model, model->blocks->len)].start + below(model, 300);
+    for (uint32_t trip = 0, trips = below(model, 800); trip < trips; trip++)
+        for (uint32_t i = first; i < end; i++)
+            visit(model, sites[i], (homes[i] + trip * (i % 3 * 8)) % ARENA_BYTES);
 }
 
 static void check_and_zero(struct model *model)
@@ -192,6 +197,10 @@ static void check_and_zero(struct model *model)
         assert_int_equal(scene_number(model->scene, query, column, "timeline", part),
                          scene_number(model->scene, query, column, "data_accesses", part));
     }
+    assert_int_equal(scene_number(model->scene,
+                                  "SELECT sum(reads + writes) FROM timeline WHERE address < %d",
+                                  ARENA + ARENA_BYTES / 2),
+                     model->in_first_half);
     scene_dump(model->scene);
 }
 

@@ -118,8 +118,8 @@ static void folding_keeps_every_byte_in_its_member(void **state)
         check_folding(random_type(random, 3), i % 3 ? 1 : 3, i % 4 ? 0 : i / 4 % GRANULE);
 }
 
-#define RESULT(type) ((struct clue){CLUE_RESULT, type, 0})
-#define POINTER(type, offset) ((struct clue){CLUE_POINTER, type, offset})
+#define RESULT(type) ((struct clue){CLUE_RESULT, type, 0, NULL})
+#define POINTER(type, offset) ((struct clue){CLUE_POINTER, type, offset, NULL})
 
 /* Each clue is met twice. */
 static struct typing conclude(uint64_t size, uint64_t other_size, const struct clue *clues)
@@ -168,6 +168,18 @@ static void doubt_leaves_no_type(void **state)
     INFERS(NULL, 0, false, 20, 20, RESULT(word));
 }
 
+static void a_name_needs_a_pointer_of_a_fitting_type(void **state)
+{
+    const struct type *byte = scalar(TYPE_INTEGER, 1), *word = scalar(TYPE_INTEGER, 8);
+    const struct type *base = pair("a", word, "b", word), *derived = pair("base", base, "c", word);
+    struct inquiry *inquiry = inquiry_create();
+    inquiry_add_clue(inquiry, (struct clue){CLUE_RESULT, byte, 0, "text"});
+    assert_null(inquiry_name(inquiry, derived));
+    inquiry_add_clue(inquiry, (struct clue){CLUE_RESULT, base, 0, "shape"});
+    assert_string_equal(inquiry_name(inquiry, derived), "shape");
+    inquiry_destroy(inquiry);
+}
+
 int main(void)
 {
     g_autoptr(GPtrArray) all = types = g_ptr_array_new_with_free_func((GDestroyNotify)type_destroy);
@@ -175,6 +187,7 @@ int main(void)
         cmocka_unit_test(folding_keeps_every_byte_in_its_member),
         cmocka_unit_test(types_follow_from_clues_and_sizes),
         cmocka_unit_test(doubt_leaves_no_type),
+        cmocka_unit_test(a_name_needs_a_pointer_of_a_fitting_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

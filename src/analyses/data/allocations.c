@@ -16,6 +16,7 @@ struct usage {
 struct heap_object {
     struct object *object;
     struct inquiry *inquiry;
+    const char *site_name;
     const struct type *given_type;
     uint32_t first_entry;
     bool has_large_blocks;
@@ -46,14 +47,14 @@ void allocations_settle(struct allocations *allocations, struct object *object)
     if (heap->has_large_blocks && !typing_equal(typing, object->typing))
         g_ptr_array_add(allocations->retyped, object);
     object->typing = typing;
+    object->name = inquiry_name(heap->inquiry, typing.type) ?: heap->site_name;
 }
 
 /* The cells of small blocks do not depend on the type, so theirs can wait. */
 static void add_clue(void *context, struct object *object, struct clue clue)
 {
     struct heap_object *heap = heap_of(context, object->id);
-    if (object->is_inferred)
-        inquiry_add_clue(heap->inquiry, clue);
+    inquiry_add_clue(heap->inquiry, clue);
     if (heap->has_large_blocks)
         allocations_settle(context, object);
 }
@@ -123,7 +124,7 @@ static struct heap_object *add_heap_object(struct allocations *allocations,
     struct heap_object *heap = g_new0(struct heap_object, 1);
     struct object object = {
         .kind = OBJECT_HEAP,
-        .name = g_intern_string(name),
+        .name = heap->site_name = g_intern_string(name),
         .site = origin->site,
         .call_stack = origin_describe_callers(origin, places),
         .is_inferred =

@@ -179,9 +179,9 @@ static const GArray *leads_of(struct clues *clues, uint32_t id)
 static void follow_lead(struct clues *clues, struct lead lead, struct spot spot, uint32_t size)
 {
     const struct type *type = lead.type;
-    struct clue clue = {CLUE_POINTER, type, spot.offset - lead.distance};
+    struct clue clue = {CLUE_POINTER, type, .offset = spot.offset - lead.distance};
     if (lead.is_indexed && spot.object->is_new_array && type->members) {
-        clue = (struct clue){CLUE_RESULT, type, 0};
+        clue = (struct clue){CLUE_RESULT, .type = type};
     } else if (lead.is_indexed) {
         /* The index may have run over the objects, or over an array within one. */
         bool fits = size >= SMALLEST_VECTOR ||
@@ -197,13 +197,10 @@ static void follow_lead(struct clues *clues, struct lead lead, struct spot spot,
 
 static void take_result(struct clues *clues, struct object *object, struct referent pointer)
 {
-    if (!pointer.type)
-        return;
-    if (!object->is_named && !is_reserved(pointer.holder)) {
-        object->name = pointer.holder;
-        object->is_named = true;
-    }
-    clues->found(clues->context, object, (struct clue){CLUE_RESULT, pointer.type, 0});
+    struct clue clue = {CLUE_RESULT, pointer.type,
+                        .holder = is_reserved(pointer.holder) ? NULL : pointer.holder};
+    if (pointer.type)
+        clues->found(clues->context, object, clue);
 }
 
 void clues_from_access(struct clues *clues, uint32_t site, struct spot spot, struct spot source)
@@ -217,7 +214,7 @@ void clues_from_access(struct clues *clues, uint32_t site, struct spot spot, str
     for (guint i = 0; i < leads->len; i++) {
         struct lead lead = g_array_index(leads, struct lead, i);
         follow_lead(clues, lead, spot, form->size);
-        if (uses_result && !spot.object->is_named && (uint64_t)lead.distance == spot.offset)
+        if (uses_result && (uint64_t)lead.distance == spot.offset)
             take_result(clues, spot.object, (struct referent){lead.type, 0, lead.holder});
     }
     struct referent loaded = leads->len ? (struct referent){0} : pointer_at(clues, source);

@@ -33,5 +33,5 @@ void clues_from_access(struct clues *clues, uint32_t site, struct spot spot, str
 /* A site wrote to a spot: perhaps the result of an allocator. */
 void clues_from_store(struct clues *clues, uint32_t site, struct spot spot);
 
-/* The call at an exit returns blocks of the object. Also names the object after their holder. */
+/* The call at an exit returns blocks of the object. */
 void clues_from_call(struct clues *clues, uint32_t exit, struct object *object);

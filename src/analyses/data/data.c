@@ -42,6 +42,7 @@ struct data {
 
     uint32_t lesson; /* varies which accesses memos are made from */
 
+    struct periods periods;
     uint32_t uses[BATCH_CAPACITY + BATCH_SLACK];
     /* For each access in memos.misses. */
     uint64_t who[BATCH_CAPACITY];
@@ -312,7 +313,8 @@ HOT_LOOP static void consume_accesses(struct data *data, const struct batch *bat
 {
     uint16_t stops[BATCH_CAPACITY + 1];
     find_stops(data, batch, stops);
-    memos_take(&data->memos, batch, data->uses);
+    periods_find(&data->periods, batch);
+    memos_take(&data->memos, batch, &data->periods, data->uses);
     const struct mark *mark = batch->marks;
     uint32_t located = 0, counted = 0;
     for (const uint16_t *stop = stops;; stop++, mark++) {
@@ -391,7 +393,7 @@ static void data_consume(struct analysis *analysis, struct batch *batch)
         consume_accesses(data, batch);
     batch->use = data->uses;
     if (batch->counting && !batch->by_kernel)
-        timeline_add(&data->timeline, batch);
+        timeline_add(&data->timeline, batch, &data->periods);
     for (uint32_t i = 0; data->pages && i < batch->access_count; i++)
         page_map_touch(data->pages, batch->address[i], shape_is_write(batch->shape[i]));
 }

@@ -59,6 +59,7 @@ void inquiry_add_clue(struct inquiry *inquiry, struct clue clue)
         of_type++;
         if (known->clue.offset == clue.offset) {
             known->weight += weight;
+            known->clue.holder = known->clue.holder ?: clue.holder;
             inquiry->has_news = true;
             return;
         }
@@ -256,6 +257,18 @@ struct typing inquiry_conclude(struct inquiry *inquiry)
         }
     }
     return best.typing;
+}
+
+const char *inquiry_name(const struct inquiry *inquiry, const struct type *type)
+{
+    /* A temporary can share its stack slot with a variable that has nothing to do with it. */
+    for (guint i = 0; i < inquiry->clues->len; i++) {
+        struct clue clue = clue_at(inquiry, i)->clue;
+        if (clue.holder && (!type || (has_members(type) == has_members(clue.type) &&
+                                      has_relative_at(type, 0, clue.type))))
+            return clue.holder;
+    }
+    return NULL;
 }
 
 struct typing inquiry_apply(const struct inquiry *inquiry, const struct type *type)

@@ -14,6 +14,7 @@ struct clue {
     enum clue_kind kind;
     const struct type *type;
     uint64_t offset;
+    const char *holder; /* of a result: the pointer's name, or null */
 };
 
 struct inquiry {
@@ -32,6 +33,9 @@ void inquiry_add_clue(struct inquiry *inquiry, struct clue clue);
 
 /* The type is null if there is none beyond doubt. */
 struct typing inquiry_conclude(struct inquiry *inquiry);
+
+/* The name of the first pointer that received the blocks and suits their type, or null. */
+const char *inquiry_name(const struct inquiry *inquiry, const struct type *type);
 
 /* For a type that is given: an array if the blocks have room for two. */
 struct typing inquiry_apply(const struct inquiry *inquiry, const struct type *type);

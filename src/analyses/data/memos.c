@@ -17,8 +17,6 @@
 #define ONE_HIT UINT64_C(1)
 #define ONE_REGULAR_HIT (UINT64_C(1) << 32)
 #define MOST_ACCESSES (UINT32_MAX - BATCH_CAPACITY)
-/* So many accesses are taken at a time, so that the copies stay in the first-level cache. */
-#define CHUNK 256
 
 /* Half a cache line. */
 struct memo {
@@ -156,13 +154,70 @@ HOT_INLINE void count_hits(struct memo *restrict all, const uint32_t *restrict s
         all[site[i]].counts += copies->counts[i];
 }
 
-HOT_LOOP void memos_take(struct memos *memos, const struct batch *batch, uint32_t *uses)
+static void flush_site(struct memos *memos, uint32_t site)
+{
+    struct memo *memo = memo_of(memos, site);
+    if (memo->counts)
+        row_add_counts(&memos->rows->all[memos_row(memos, site)], (uint32_t)memo->counts,
+                       memo->stride, memo->counts / ONE_REGULAR_HIT);
+    memo->counts = 0;
+}
+
+HOT_INLINE bool covers(const struct memo *memo, uint64_t address, uint64_t actor)
+{
+    return address < KEY_ADDRESS_LIMIT && actor < KEY_ACTOR_LIMIT &&
+           (address | actor << KEY_ADDRESS_BITS) - memo->first_key < memo->length;
+}
+
+HOT_INLINE void repeat_through_chunk(uint32_t *values, size_t period)
+{
+    for (size_t done = period; done < CHUNK; done *= 2)
+        memcpy(values + done, values, MIN(done, CHUNK - done) * sizeof *values);
+}
+
+/* A strand whose ends hit does so throughout. Does nothing, and returns false, unless all do. */
+HOT_INLINE bool take_strands(struct memos *memos, const struct batch *batch, size_t start,
+                             uint32_t period, uint32_t *uses)
+{
+    const uint64_t *address = batch->address;
+    for (uint32_t k = 0; k < period; k++) {
+        struct strand strand = strand_of(start, period, k);
+        const struct memo *memo = memo_of(memos, batch->site[strand.first]);
+        if (!covers(memo, address[strand.first], batch->actor[strand.first]) ||
+            !covers(memo, address[strand.last], batch->actor[strand.first]))
+            return false;
+    }
+    for (uint32_t k = 0; k < period; k++) {
+        struct strand strand = strand_of(start, period, k);
+        struct memo *memo = memo_of(memos, batch->site[strand.first]);
+        int32_t step = (int32_t)(address[strand.first + period] - address[strand.first]);
+        if (step != memo->stride) {
+            flush_site(memos, batch->site[strand.first]);
+            memo->stride = step;
+        }
+        bool joins = (int32_t)((uint32_t)address[strand.first] - memo->last_address) == step;
+        if (batch->counting)
+            memo->counts += strand.length * ONE_HIT + (strand.length - !joins) * ONE_REGULAR_HIT;
+        memo->last_address = address[strand.last];
+        uses[strand.first] = memo->use;
+        memos->distances[strand.first] = step;
+    }
+    repeat_through_chunk(uses + start, period);
+    repeat_through_chunk((uint32_t *)memos->distances + start, period);
+    return true;
+}
+
+HOT_LOOP void memos_take(struct memos *memos, const struct batch *batch,
+                         const struct periods *periods, uint32_t *uses)
 {
     if ((memos->accesses += batch->access_count) > MOST_ACCESSES)
         memos_flush(memos);
     memos->credit = MIN(memos->credit + CREDIT_PER_BATCH, MOST_CREDIT);
     struct copies copies __attribute__((aligned(64)));
     for (size_t start = 0; start < batch->access_count; start += CHUNK) {
+        uint32_t period = periods->of_chunk[start / CHUNK];
+        if (period && take_strands(memos, batch, start, period, uses))
+            continue;
         size_t count = MIN(CHUNK, batch->access_count - start);
         copy_memos(memo_of(memos, 0), batch->site + start, batch->address + start, count, &copies);
         for (size_t first = 0; first < count; first += BATCH_SLACK)
@@ -172,15 +227,6 @@ HOT_LOOP void memos_take(struct memos *memos, const struct batch *batch, uint32_
             count_hits(memo_of(memos, 0), batch->site + start, count, &copies);
     }
     list_misses(memos, uses, batch->access_count);
-}
-
-static void flush_site(struct memos *memos, uint32_t site)
-{
-    struct memo *memo = memo_of(memos, site);
-    if (memo->counts)
-        row_add_counts(&memos->rows->all[memos_row(memos, site)], (uint32_t)memo->counts,
-                       memo->stride, memo->counts / ONE_REGULAR_HIT);
-    memo->counts = 0;
 }
 
 void memos_flush(struct memos *memos)

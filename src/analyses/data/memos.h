@@ -5,9 +5,9 @@
  * inside of an array of scalars. Which memos exist affects only speed, never a count. */
 #pragma once
 
+#include "analyses/data/periods.h"
 #include "analyses/data/rows.h"
 #include "analyses/data/shadow.h"
-#include "engine/batch.h"
 
 #define MEMO_GROUP 8
 
@@ -35,7 +35,8 @@ void memos_set_site_count(struct memos *memos, uint32_t count);
 
 /* Counts the accesses that have a memo and sets their uses, which need MEMO_GROUP entries of slack.
  * Lists the others in `misses`. */
-void memos_take(struct memos *memos, const struct batch *batch, uint32_t *uses);
+void memos_take(struct memos *memos, const struct batch *batch, const struct periods *periods,
+                uint32_t *uses);
 
 /* How many of the batch's accesses before that one missed. */
 HOT_INLINE uint32_t memos_rank(const struct memos *memos, uint32_t access)

@@ -40,8 +40,7 @@ struct object {
     /* Where a static or thread-local variable lies, in the addresses of its file. */
     struct loading *loading;
     uint64_t address;
-    /* Of a heap object: the user did not give its type; it bears the name of a pointer to it. */
-    bool is_inferred, is_named;
+    bool is_inferred;  /* it is on the heap, and the user did not give its type */
     bool is_new_array; /* its blocks come from operator new[] */
 };
 

@@ -7,12 +7,13 @@
 #define MOST_RANGES 2048
 #define SLOT_BITS 12
 #define SLOTS (1U << SLOT_BITS)
+/* Of the low half of a range's number, or a vector of them. Neighbours seldom share a slot. */
+#define SLOT_OF(range, spread) (((range) + ((range) >> SLOT_BITS) * (spread)) % SLOTS)
 /* Neighbouring accesses have counters of their own, so that neither waits for the other. */
 #define LANES 4
 /* After so many conflicts in a column, distant ranges are spread over the slots in another way. */
 #define MOST_CONFLICTS SLOTS
 #define SPREAD_STEP 2531
-#define CHUNK 256
 #define GROUP 8
 
 /* One cache line. */
@@ -154,7 +155,7 @@ typedef VECTOR(uint32_t) counter_vector;
 typedef VECTOR(uint64_t) address_vector;
 
 /* Finds the tags of a group of accesses, and their counters as distances in bytes from the first
- * slot. Neighbouring ranges never share a slot. It may run into the batch's slack. */
+ * slot. It may run into the batch's slack. */
 HOT_INLINE void find_counters(const uint64_t *address, const uint16_t *shape, unsigned address_bits,
                               uint32_t spread, uint64_t *tags, uint32_t *counters)
 {
@@ -162,14 +163,41 @@ HOT_INLINE void find_counters(const uint64_t *address, const uint16_t *shape, un
     address_vector range = *(const address_vector *)address >> address_bits;
     *(address_vector *)tags = range + 1;
     counter_vector low = __builtin_convertvector(range, counter_vector);
-    counter_vector slot = (low + (low >> SLOT_BITS) * spread) % SLOTS;
+    counter_vector slot = SLOT_OF(low, spread);
     counter_vector is_write =
         __builtin_convertvector(*(const shape_vector *)shape, counter_vector) & 1;
     *(counter_vector *)counters = slot * (uint32_t)sizeof(struct range_slot) +
                                   (lanes + is_write) * (uint32_t)sizeof(uint32_t);
 }
 
-HOT_LOOP static void count_accesses(struct timeline *timeline, const struct batch *batch)
+/* Counts `count` accesses that are like the one at the index. */
+HOT_INLINE void count_like(struct timeline *timeline, const struct batch *batch, size_t index,
+                           uint32_t count)
+{
+    uint64_t range = batch->address[index] >> timeline->address_bits;
+    struct range_slot *slot = &timeline->slots[SLOT_OF((uint32_t)range, timeline->spread)];
+    if (slot->tag != range + 1)
+        take_slot(timeline, slot, range + 1, batch->use[index]);
+    slot->counts[0][shape_is_write(batch->shape[index])] += count;
+}
+
+HOT_INLINE void count_strands(struct timeline *timeline, const struct batch *batch, size_t start,
+                              uint32_t period)
+{
+    for (uint32_t k = 0; k < period; k++) {
+        struct strand strand = strand_of(start, period, k);
+        if ((batch->address[strand.first] ^ batch->address[strand.last]) >>
+                timeline->address_bits ==
+            0)
+            count_like(timeline, batch, strand.first, strand.length);
+        else
+            for (size_t i = strand.first; i <= strand.last; i += period)
+                count_like(timeline, batch, i, 1);
+    }
+}
+
+HOT_LOOP static void count_accesses(struct timeline *timeline, const struct batch *batch,
+                                    const struct periods *periods)
 {
     char *slots = (char *)timeline->slots;
     uint64_t tags[CHUNK] __attribute__((aligned(64)));
@@ -178,6 +206,10 @@ HOT_LOOP static void count_accesses(struct timeline *timeline, const struct batc
     const uint16_t *shape = batch->shape;
     unsigned address_bits = timeline->address_bits, spread = timeline->spread;
     for (size_t start = 0; start < batch->access_count; start += CHUNK) {
+        if (periods->of_chunk[start / CHUNK]) {
+            count_strands(timeline, batch, start, periods->of_chunk[start / CHUNK]);
+            continue;
+        }
         size_t count = MIN(CHUNK, batch->access_count - start);
         for (size_t i = 0; i < count; i += GROUP)
             find_counters(address + start + i, shape + start + i, address_bits, spread, tags + i,
@@ -193,7 +225,8 @@ HOT_LOOP static void count_accesses(struct timeline *timeline, const struct batc
     }
 }
 
-void timeline_add(struct timeline *timeline, const struct batch *batch)
+void timeline_add(struct timeline *timeline, const struct batch *batch,
+                  const struct periods *periods)
 {
     uint64_t column = batch->start_clock >> timeline->time_bits;
     bool is_crowded = timeline->conflicts > MOST_CONFLICTS;
@@ -203,7 +236,7 @@ void timeline_add(struct timeline *timeline, const struct batch *batch)
         timeline->spread += SPREAD_STEP;
     timeline->column = column;
     timeline->pending += batch->access_count;
-    count_accesses(timeline, batch);
+    count_accesses(timeline, batch, periods);
     keep_bounds(timeline);
 }
 

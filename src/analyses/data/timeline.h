@@ -5,6 +5,7 @@
  * into the grid at the end of a column. A batch belongs to the column in which it begins. */
 #pragma once
 
+#include "analyses/data/periods.h"
 #include "base/tally.h"
 #include "engine/analysis.h"
 
@@ -23,7 +24,8 @@ void timeline_init(struct timeline *timeline);
 void timeline_deinit(struct timeline *timeline);
 
 /* The batch must have its uses. */
-void timeline_add(struct timeline *timeline, const struct batch *batch);
+void timeline_add(struct timeline *timeline, const struct batch *batch,
+                  const struct periods *periods);
 void timeline_save(struct timeline *timeline, const GArray *uses, struct profile_writer *writer,
                    int64_t part);
 void timeline_zero(struct timeline *timeline);
