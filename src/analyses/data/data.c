@@ -1,7 +1,8 @@
 /* The `data` analysis: which variable, heap block or mapping each access touches, and which member.
  *
  * A batch goes through short loops, with no branch on the kind of data:
- *   1. count the accesses whose site has a memo (memos.h), and list the others;
+ *   1. count the accesses whose site has a memo (memos.h), whole loops at once (periods.h), and
+ *      list the others;
  *   2. look those up in the shadow, which gives their locations (cells.h);
  *   3. follow the calls, and find the frame of each address that lies in a stack (frames.h);
  *   4. find the row of each site, actor and location (rows.h), and count the access there.
@@ -277,7 +278,8 @@ static uint32_t site_before(const struct data *data, const struct batch *batch, 
     return access ? batch->site[access - 1] : data->last_site;
 }
 
-/* Lists the marks that are not of calls, and then the end of the marks. */
+/* Lists the marks that are not of calls, and then the end of the marks. Also drops the memos that
+ * they will make wrong. */
 HOT_INLINE void find_stops(struct data *data, const struct batch *batch, uint16_t *stops)
 {
     size_t listed = 0;
@@ -288,8 +290,12 @@ HOT_INLINE void find_stops(struct data *data, const struct batch *batch, uint16_
     stops[listed] = batch->mark_count;
     for (size_t i = 0; i < listed; i++) {
         const struct mark *mark = &batch->marks[stops[i]];
-        if (mark->kind != MARK_STACK)
-            memos_forget_range(&data->memos, mark->address, mark->address + mark->size);
+        if (mark->kind == MARK_STACK)
+            continue;
+        /* The loops between stops are too short to overlap their own cache misses. */
+        __builtin_prefetch(&shadow_page_at(&data->memory.shadow, mark->address)
+                                ->entries[shadow_index(mark->address)]);
+        memos_forget_range(&data->memos, mark->address, mark->address + mark->size);
     }
 }
 
@@ -306,7 +312,8 @@ static void learn(struct data *data, const struct batch *batch)
     }
     for (uint32_t i = first % (BATCH_CAPACITY / 2); i < batch->access_count;
          i += BATCH_CAPACITY / 2 + 1)
-        memos_review(memos, batch->site[i], memos->distances[i]);
+        if (!data->periods.of_chunk[i / CHUNK])
+            memos_review(memos, batch->site[i], memos->distances[i]);
 }
 
 HOT_LOOP static void consume_accesses(struct data *data, const struct batch *batch)

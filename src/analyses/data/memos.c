@@ -169,10 +169,16 @@ HOT_INLINE bool covers(const struct memo *memo, uint64_t address, uint64_t actor
            (address | actor << KEY_ADDRESS_BITS) - memo->first_key < memo->length;
 }
 
-HOT_INLINE void repeat_through_chunk(uint32_t *values, size_t period)
+/* `pattern` has room for MEMO_GROUP entries after the period. */
+HOT_INLINE void repeat_through_chunk(uint32_t *uses, uint32_t *pattern, uint32_t period)
 {
-    for (size_t done = period; done < CHUNK; done *= 2)
-        memcpy(values + done, values, MIN(done, CHUNK - done) * sizeof *values);
+    for (uint32_t i = 0; i < MEMO_GROUP; i++)
+        pattern[period + i] = pattern[i];
+    for (uint32_t i = 0, phase = 0, step = MEMO_GROUP % period; i < CHUNK; i += MEMO_GROUP) {
+        *(use_vector *)(uses + i) = *(const use_vector *)(pattern + phase);
+        phase += step;
+        phase -= phase >= period ? period : 0;
+    }
 }
 
 /* A strand whose ends hit does so throughout. Does nothing, and returns false, unless all do. */
@@ -181,14 +187,15 @@ HOT_INLINE bool take_strands(struct memos *memos, const struct batch *batch, siz
 {
     const uint64_t *address = batch->address;
     for (uint32_t k = 0; k < period; k++) {
-        struct strand strand = strand_of(start, period, k);
+        struct strand strand = strand_of(batch, start, period, k);
         const struct memo *memo = memo_of(memos, batch->site[strand.first]);
         if (!covers(memo, address[strand.first], batch->actor[strand.first]) ||
             !covers(memo, address[strand.last], batch->actor[strand.first]))
             return false;
     }
+    uint32_t pattern[LONGEST_PERIOD + MEMO_GROUP];
     for (uint32_t k = 0; k < period; k++) {
-        struct strand strand = strand_of(start, period, k);
+        struct strand strand = strand_of(batch, start, period, k);
         struct memo *memo = memo_of(memos, batch->site[strand.first]);
         int32_t step = (int32_t)(address[strand.first + period] - address[strand.first]);
         if (step != memo->stride) {
@@ -199,11 +206,9 @@ HOT_INLINE bool take_strands(struct memos *memos, const struct batch *batch, siz
         if (batch->counting)
             memo->counts += strand.length * ONE_HIT + (strand.length - !joins) * ONE_REGULAR_HIT;
         memo->last_address = address[strand.last];
-        uses[strand.first] = memo->use;
-        memos->distances[strand.first] = step;
+        pattern[k] = memo->use;
     }
-    repeat_through_chunk(uses + start, period);
-    repeat_through_chunk((uint32_t *)memos->distances + start, period);
+    repeat_through_chunk(uses + start, pattern, period);
     return true;
 }
 
@@ -218,7 +223,7 @@ HOT_LOOP void memos_take(struct memos *memos, const struct batch *batch,
         uint32_t period = periods->of_chunk[start / CHUNK];
         if (period && take_strands(memos, batch, start, period, uses))
             continue;
-        size_t count = MIN(CHUNK, batch->access_count - start);
+        size_t count = chunk_length(batch, start);
         copy_memos(memo_of(memos, 0), batch->site + start, batch->address + start, count, &copies);
         for (size_t first = 0; first < count; first += BATCH_SLACK)
             judge(&copies, first, batch->address + start, batch->actor + start, uses + start,

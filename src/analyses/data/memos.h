@@ -22,7 +22,8 @@ struct memos {
     uint16_t positions[1 << MEMO_GROUP][MEMO_GROUP]; /* of the bits that are set in an index */
 
     /* Of the present batch. */
-    int32_t distances[BATCH_CAPACITY]; /* from the previous address of each access's site */
+    int32_t distances[BATCH_CAPACITY]; /* from the previous address of each access's site; unset for
+                                          hits in a chunk with a period */
     uint32_t miss_count;
     uint16_t misses[BATCH_CAPACITY + MEMO_GROUP];
     uint16_t misses_before[BATCH_CAPACITY / MEMO_GROUP + 1]; /* each group of accesses */

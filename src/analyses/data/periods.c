@@ -2,16 +2,16 @@
 
 #include <string.h>
 
-#define LONGEST_PERIOD 48
 #define GROUP 8
+#define SHORTEST_CHUNK (2 * LONGEST_PERIOD + GROUP)
 
 typedef uint64_t address_vector
     __attribute__((vector_size(GROUP * sizeof(uint64_t)), aligned(sizeof(uint64_t)), may_alias));
 
-HOT_INLINE bool repeats(const uint32_t *ids, size_t period)
+HOT_INLINE bool repeats(const uint32_t *ids, size_t count, size_t period)
 {
-    return ids[CHUNK - 1] == ids[CHUNK - 1 - period] &&
-           memcmp(ids, ids + period, (CHUNK - period) * sizeof *ids) == 0;
+    return ids[count - 1] == ids[count - 1 - period] &&
+           memcmp(ids, ids + period, (count - period) * sizeof *ids) == 0;
 }
 
 HOT_INLINE address_vector bend(const uint64_t *address, size_t period)
@@ -21,9 +21,9 @@ HOT_INLINE address_vector bend(const uint64_t *address, size_t period)
            *middle - *middle;
 }
 
-HOT_INLINE bool moves_evenly(const uint64_t *address, size_t period)
+HOT_INLINE bool moves_evenly(const uint64_t *address, size_t count, size_t period)
 {
-    size_t last = CHUNK - 2 * period - GROUP;
+    size_t last = count - 2 * period - GROUP;
     address_vector bends = bend(address + last, period);
     for (size_t i = 0; i < last; i += GROUP)
         bends |= bend(address + i, period);
@@ -42,13 +42,15 @@ HOT_INLINE bool are_different(const uint32_t *sites, size_t count)
     return !any_equal;
 }
 
-HOT_INLINE size_t find_period(const uint32_t *site, const uint32_t *actor, const uint64_t *address)
+HOT_INLINE size_t find_period(const uint32_t *site, const uint32_t *actor, const uint64_t *address,
+                              size_t count)
 {
     size_t period = 1;
     while (period <= LONGEST_PERIOD && site[period] != site[0])
         period++;
-    return period <= LONGEST_PERIOD && repeats(site, period) && moves_evenly(address, period) &&
-                   repeats(actor, period) && are_different(site, period)
+    return period <= LONGEST_PERIOD && repeats(site, count, period) &&
+                   moves_evenly(address, count, period) && repeats(actor, count, period) &&
+                   are_different(site, period)
                ? period
                : 0;
 }
@@ -56,7 +58,8 @@ HOT_INLINE size_t find_period(const uint32_t *site, const uint32_t *actor, const
 HOT_LOOP void periods_find(struct periods *periods, const struct batch *batch)
 {
     *periods = (struct periods){0};
-    for (size_t start = 0; start + CHUNK <= batch->access_count; start += CHUNK)
+    for (size_t start = 0; start + SHORTEST_CHUNK <= batch->access_count; start += CHUNK)
         periods->of_chunk[start / CHUNK] =
-            find_period(batch->site + start, batch->actor + start, batch->address + start);
+            find_period(batch->site + start, batch->actor + start, batch->address + start,
+                        chunk_length(batch, start));
 }

@@ -10,10 +10,11 @@
 
 /* Small enough for the copies that are made of a chunk to stay in the first-level cache. */
 #define CHUNK 256
+#define LONGEST_PERIOD 48
 #define CHUNKS (BATCH_CAPACITY / CHUNK)
 
 struct periods {
-    uint8_t of_chunk[CHUNKS]; /* or 0; only whole chunks have one */
+    uint8_t of_chunk[CHUNKS]; /* or 0 */
 };
 
 void periods_find(struct periods *periods, const struct batch *batch);
@@ -23,8 +24,14 @@ struct strand {
     uint32_t length;
 };
 
-HOT_INLINE struct strand strand_of(size_t chunk_start, uint32_t period, uint32_t k)
+HOT_INLINE uint32_t chunk_length(const struct batch *batch, size_t start)
 {
-    uint32_t length = CHUNK / period + (k < CHUNK % period);
-    return (struct strand){chunk_start + k, chunk_start + k + (length - 1) * period, length};
+    return batch->access_count - start < CHUNK ? batch->access_count - start : CHUNK;
+}
+
+HOT_INLINE struct strand strand_of(const struct batch *batch, size_t start, uint32_t period,
+                                   uint32_t k)
+{
+    uint32_t count = chunk_length(batch, start), length = count / period + (k < count % period);
+    return (struct strand){start + k, start + k + (length - 1) * period, length};
 }

@@ -185,7 +185,7 @@ HOT_INLINE void count_strands(struct timeline *timeline, const struct batch *bat
                               uint32_t period)
 {
     for (uint32_t k = 0; k < period; k++) {
-        struct strand strand = strand_of(start, period, k);
+        struct strand strand = strand_of(batch, start, period, k);
         if ((batch->address[strand.first] ^ batch->address[strand.last]) >>
                 timeline->address_bits ==
             0)
@@ -210,7 +210,7 @@ HOT_LOOP static void count_accesses(struct timeline *timeline, const struct batc
             count_strands(timeline, batch, start, periods->of_chunk[start / CHUNK]);
             continue;
         }
-        size_t count = MIN(CHUNK, batch->access_count - start);
+        size_t count = chunk_length(batch, start);
         for (size_t i = 0; i < count; i += GROUP)
             find_counters(address + start + i, shape + start + i, address_bits, spread, tags + i,
                           counters + i);
