@@ -143,6 +143,8 @@ const char *name_shorten(const char *name)
 {
     static const char *const noise[] = {"__cxx11::", "__1::", "(anonymous namespace)::", NULL};
     static const char *const qualifiers[] = {" const", " volatile", " &&", " &", NULL};
+    /* What glibc's headers turn a call of scanf or strtol into. */
+    skip_any(&name, (const char *const[]){"__isoc99_", "__isoc23_", NULL});
     const char *stem = remove_variant(name);
     if (stem)
         return stem;

@@ -114,8 +114,9 @@ static uint64_t obscurity(const struct symbol *symbol)
         MIN(strspn(name, "_"), 3),
         version && version[1] != '@', /* kept only for old programs */
         symbol->binding == STB_GLOBAL ? 0
-        : symbol->binding == STB_WEAK ? 1
-                                      : 2,
+        : symbol->binding == STB_WEAK ? 2
+        : !symbol->object             ? 1 /* global until the linker hid it, as in a static PIE */
+                                      : 3,
     };
     uint64_t score = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++)

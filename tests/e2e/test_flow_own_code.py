@@ -95,3 +95,11 @@ def test_not_own_charges_a_binary_or_a_source_to_its_caller(library_user, patter
     rows = record(library_user, tmp_path, "--not-own", pattern).rows("flow")
     row = only(between(rows, library_user, "call", "use"))
     assert (row["bytes"], row["writer_via"]) == (SIZE, "fill")
+
+
+def test_via_is_no_alias_in_a_static_pie(tmp_path):
+    program = build("flow/aliases.c", flags=["-static-pie", "-fno-builtin"])
+    rows = record(program, tmp_path).rows("flow")
+    for name in ("strchr", "strrchr", "strtol", "sscanf"):
+        place = {"reader_file": program.sources[0], "reader_line": program.line(name)}
+        assert {row["reader_via"] for row in select(rows, **place)} == {name}

@@ -41,6 +41,7 @@ static void names_are_shortened(void **state)
     static const char *const table[][2] = {
         {"__memcpy_avx_unaligned_erms", "memcpy"},
         {"__memset_chk_evex_unaligned", "memset_chk"},
+        {"__isoc99_sscanf", "sscanf"},
         {"__strlen_asimd", "strlen"},
         {"__ieee754_exp_fma", "exp"},
         {"__libc_start_main", "__libc_start_main"},
