@@ -1,14 +1,10 @@
 #include "analyses/call_costs.h"
 
+#include "base/arrays.h"
+
 #include <string.h>
 
 #define FIRST_FRAMES 32
-
-static void reach(GArray *array, uint32_t index)
-{
-    if (index >= array->len)
-        g_array_set_size(array, index + 1);
-}
 
 static struct call_stack *stored_stack(const struct call_costs *costs, uint32_t number)
 {
@@ -25,8 +21,8 @@ void call_costs_init(struct call_costs *costs, unsigned width)
         .latest_arcs = g_array_new(false, true, sizeof(uint32_t)),
         .activities = g_array_new(false, true, sizeof(struct call_activity)),
     };
-    reach(costs->stacks, 0);
-    reach(costs->arcs, 0);
+    array_reach(costs->stacks, 0);
+    array_reach(costs->arcs, 0);
     /* Exits with no arc yet lead to arc 0, which must match no callee. */
     call_costs_arc(costs, width, 0)->callee = UINT32_MAX;
     tally_init(&costs->arc_ids);
@@ -51,9 +47,9 @@ uint32_t call_costs_find_arc(struct call_costs *costs, uint32_t exit, uint32_t c
     uint64_t *id = tally_at(&costs->arc_ids, tally_pair(exit + 1, callee));
     if (G_UNLIKELY(!*id)) {
         *id = costs->arcs->len;
-        reach(costs->arcs, *id);
-        reach(costs->latest_arcs, exit);
-        reach(costs->activities, callee);
+        array_reach(costs->arcs, *id);
+        array_reach(costs->latest_arcs, exit);
+        array_reach(costs->activities, callee);
         *call_costs_arc(costs, costs->width, *id) =
             (struct call_arc){.exit = exit, .callee = callee};
     }
@@ -99,7 +95,7 @@ void call_costs_switch(struct call_costs *costs, uint32_t number, const uint64_t
 {
     memcpy(costs->stack.left_at, now, costs->width * sizeof *now);
     *stored_stack(costs, costs->stack_number) = costs->stack;
-    reach(costs->stacks, number);
+    array_reach(costs->stacks, number);
     costs->stack_number = number;
     costs->stack = *stored_stack(costs, number);
     for (unsigned i = 0; i < costs->width; i++)

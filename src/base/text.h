@@ -48,3 +48,5 @@ char *text_shorten_name(const char *name, int width);
 
 /* What follows the last slash, within `path`. */
 const char *path_base_name(const char *path);
+/* Likewise for the last `count` components, or all if there are fewer. */
+const char *path_last_components(const char *path, int count);

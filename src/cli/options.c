@@ -155,7 +155,7 @@ void options_add_selection(GOptionContext *context, struct selection *selection,
     };
     const GOptionEntry filter[] = {
         {"focus", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->focus,
-         "Keep only matching functions, files or binaries", "GLOB"},
+         "Keep only matching functions, files, lines or binaries", "GLOB"},
         {"ignore", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &selection->ignore, "Leave them out", "GLOB"},
         {"part", 0, 0, G_OPTION_ARG_FILENAME, &selection->part,
          "A dump's number or label, rest, or all", "PART"},

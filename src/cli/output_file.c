@@ -1,16 +1,9 @@
 #include "cli/output_file.h"
 
+#include "base/files.h"
 #include "cli/options.h"
 
 #include <errno.h>
-#include <sys/stat.h>
-
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
 
 bool write_output_file(const char *path, const char *input, const GString *text, GError **error)
 {

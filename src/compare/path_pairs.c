@@ -1,5 +1,7 @@
 #include "compare/path_pairs.h"
 
+#include "base/text.h"
+
 #include <stdbool.h>
 
 /* Files that agree in this many last components and no more are told apart only if equal. */
@@ -34,14 +36,6 @@ void path_pairs_suggest(struct path_pairs *pairs, const char *old_path, const ch
     }
 }
 
-static const char *last_components(const char *path, int depth)
-{
-    const char *start = path + strlen(path);
-    while (start > path && (start[-1] != '/' || --depth > 0))
-        start--;
-    return start;
-}
-
 /* From each ending to the one path that has it, or to null if several do. */
 static GHashTable *index_endings(GHashTable *paths, int depth)
 {
@@ -49,7 +43,7 @@ static GHashTable *index_endings(GHashTable *paths, int depth)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, paths);
     for (void *path; g_hash_table_iter_next(&iterator, &path, NULL);) {
-        char *ending = (char *)last_components(path, depth);
+        char *ending = (char *)path_last_components(path, depth);
         g_hash_table_insert(endings, ending, g_hash_table_contains(endings, ending) ? NULL : path);
     }
     return endings;

@@ -120,12 +120,8 @@ static bool has(const struct sheet *sheet, const char *analysis)
 /* Steps to the next selected row of a scan whose columns begin with part and place. */
 static bool next_place(struct sheet *sheet, struct scan *scan, struct cost_row *key_ret)
 {
-    while (query_next(sheet->query, scan)) {
-        *key_ret = (struct cost_row){.place = query_place(sheet->query, scan, 1)};
-        if (query_keeps(sheet->query, query_marks(sheet->query, key_ret->place)))
-            return true;
-    }
-    return false;
+    *key_ret = (struct cost_row){.place = query_next_place(sheet->query, scan)};
+    return key_ret->place != NULL;
 }
 
 /* From columns 2 and 3. */

@@ -4,7 +4,7 @@
 #include "output/rows.h"
 #include "views/present.h"
 
-void output_csv(const struct table *table, size_t limit, FILE *stream)
+static void output_csv(const struct table *table, size_t limit, FILE *stream)
 {
     static const struct syntax csv_syntax = {
         .first_row_start = "",

@@ -13,6 +13,3 @@ void output_report(const struct report *report, FILE *stream);
 void output_json(const struct report *report, FILE *stream);
 /* An array with an object for each of the first `limit` rows. */
 void output_json_rows(const struct table *table, size_t limit, FILE *stream);
-
-/* A line of keys, then the first `limit` rows. What is unknown is empty. */
-void output_csv(const struct table *table, size_t limit, FILE *stream);

@@ -1,5 +1,7 @@
 #include "profile/reader.h"
 
+#include "base/text.h"
+
 #include <sqlite3.h>
 #include <string.h>
 
@@ -253,14 +255,6 @@ static void link_inlined_places(struct profile *profile)
     }
 }
 
-static const char *last_components(const char *path, int count)
-{
-    const char *start = path + strlen(path);
-    while (start > path && (start[-1] != '/' || --count > 0))
-        start--;
-    return start;
-}
-
 static void shorten_paths(struct profile *profile)
 {
     for (size_t i = 1; i < profile->file_count; i++)
@@ -269,14 +263,14 @@ static void shorten_paths(struct profile *profile)
         /* From each ending to the one path that has it, or to null if several do. */
         g_autoptr(GHashTable) owners = g_hash_table_new(g_str_hash, g_str_equal);
         for (size_t i = 1; i < profile->file_count; i++) {
-            const char *path = profile->files[i].path, *ending = last_components(path, count);
+            const char *path = profile->files[i].path, *ending = path_last_components(path, count);
             void *owner;
             bool shared =
                 g_hash_table_lookup_extended(owners, ending, NULL, &owner) && owner != path;
             g_hash_table_insert(owners, (char *)ending, shared ? NULL : (char *)path);
         }
         for (size_t i = 1; i < profile->file_count; i++) {
-            const char *ending = last_components(profile->files[i].path, count);
+            const char *ending = path_last_components(profile->files[i].path, count);
             if (g_hash_table_lookup(owners, ending))
                 profile->files[i].short_path = ending;
         }

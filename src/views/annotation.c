@@ -60,23 +60,12 @@ static void charge(struct annotation *annotation, const struct profile_place *pl
         add_to_line(annotation, caller, measure, amount);
 }
 
-/* The place in column 1 of the next selected row, or null at the end. */
-static const struct profile_place *next_place(struct query *query, struct scan *scan)
-{
-    while (query_next(query, scan)) {
-        const struct profile_place *place = query_place(query, scan, 1);
-        if (query_keeps(query, query_marks(query, place)))
-            return place;
-    }
-    return NULL;
-}
-
 static void gather_counts(struct annotation *annotation)
 {
     struct query *query = annotation->query;
     g_autoptr(Scan) scan = profile_scan(
         query->profile, "SELECT part, place, executions, instructions, optimised FROM line_counts");
-    for (const struct profile_place *place; (place = next_place(query, scan));) {
+    for (const struct profile_place *place; (place = query_next_place(query, scan));) {
         charge(annotation, place, LINE_EXECUTIONS, query_executions(query, scan, 1, 2));
         charge(annotation, place, LINE_INSTRUCTIONS, scan_count(scan, 3));
         if (place->line != NO_NUMBER && scan_count(scan, 4))
@@ -84,7 +73,7 @@ static void gather_counts(struct annotation *annotation)
     }
     g_autoptr(Scan) calls =
         profile_scan(query->profile, "SELECT part, site, outermost_instructions FROM calls");
-    for (const struct profile_place *place; (place = next_place(query, calls));)
+    for (const struct profile_place *place; (place = query_next_place(query, calls));)
         charge(annotation, place, LINE_CALLED, scan_count(calls, 2));
     g_autoptr(Scan) code = profile_scan(query->profile, "SELECT place FROM code_lines");
     while (scan_next(code)) {
@@ -121,7 +110,7 @@ static void gather_misses(struct annotation *annotation, const struct clock_weig
     g_autoptr(Scan) scan =
         profile_scan(query->profile, "SELECT part, place, instructions, " MISS_COLUMNS
                                      " FROM cache_misses WHERE instructions OR " HAS_MISSES);
-    for (const struct profile_place *place; (place = next_place(query, scan));) {
+    for (const struct profile_place *place; (place = query_next_place(query, scan));) {
         struct misses misses = {0};
         misses_add_scan(&misses, scan, 3);
         charge(annotation, place, LINE_FIRST_LEVEL_MISSES, misses_first_level(&misses));
@@ -155,7 +144,7 @@ static struct table *gather_data(struct annotation *annotation)
     g_autoptr(Scan) scan = profile_scan(
         query->profile,
         "SELECT part, place, object, field, bytes_read, bytes_written FROM data_accesses");
-    for (const struct profile_place *place; (place = next_place(query, scan));) {
+    for (const struct profile_place *place; (place = query_next_place(query, scan));) {
         const struct profile_object *object = profile_object(query->profile, scan_number(scan, 2));
         const struct profile_field *field = profile_field(query->profile, scan_number(scan, 3));
         if (!is_worth_naming(query, object, field))
@@ -189,7 +178,7 @@ static void name_data(struct annotation *annotation)
 static void find_partners(struct annotation *annotation, const GArray *flows)
 {
     static const struct column columns[] = {
-        {.type = COLUMN_POINTER, .role = ROLE_KEY}, /* the struct partner to fill in */
+        {.type = COLUMN_POINTER, .role = ROLE_KEY}, /* the struct main_partner to fill in */
         {.type = COLUMN_PLACE, .role = ROLE_KEY},
         {.type = COLUMN_BYTES, .role = ROLE_MEASURE},
     };
@@ -213,7 +202,8 @@ static void find_partners(struct annotation *annotation, const GArray *flows)
     table_sort(table, NULL, NULL);
     for (size_t i = table->row_count; i-- > 0;) { /* so that the largest is written last */
         const union cell *row = table_row(table, i);
-        *(struct partner *)row[0].pointer = (struct partner){row[1].location, row[2].number};
+        *(struct main_partner *)row[0].pointer =
+            (struct main_partner){row[1].location, row[2].number};
     }
 }
 

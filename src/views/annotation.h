@@ -19,7 +19,7 @@ enum line_measure {
 };
 
 /* Where most of a line's bytes came from, or went. */
-struct partner {
+struct main_partner {
     const struct location *location; /* null if there were none */
     int64_t bytes;
 };
@@ -30,7 +30,7 @@ struct annotated_line {
     int64_t measures[LINE_MEASURE_COUNT];
     bool optimised;
     bool wanted; /* it lies in an excerpt that is shown, so its partners are known */
-    struct partner source, destination;
+    struct main_partner source, destination;
     const struct profile_object *object; /* its main data, or null */
     const struct profile_field *field;
     int64_t object_bytes;

@@ -110,7 +110,7 @@ static char *name_partner(const struct listing *listing, const struct annotated_
 
 /* The share comes first, where a cut spares it. */
 static char *describe_partner(const struct listing *listing, const struct annotated_line *line,
-                              const struct partner *partner, int64_t whole)
+                              const struct main_partner *partner, int64_t whole)
 {
     if (!partner->location)
         return g_strdup("");

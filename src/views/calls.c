@@ -3,6 +3,7 @@
 
 #include "views/cache_cost.h"
 #include "views/parts.h"
+#include "views/patterns.h"
 
 #include <math.h>
 
@@ -245,6 +246,7 @@ static void add_arc(struct table *table, struct query *query, struct scan *scan)
     const struct profile_function *function =
         profile_function(query->profile, scan_number(scan, 2));
     if (!query_keeps(query, query_function_marks(query, site->host) |
+                                patterns_mark_line(query->patterns, site->file->path, site->line) |
                                 query_function_marks(query, function)))
         return;
     bool has_site = site != query->profile->places;

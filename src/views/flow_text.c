@@ -32,7 +32,7 @@ static void print_places(struct page *page, const struct location *writer,
     if (spare < 0) {
         page_place(page, writer, page_room(page));
         page_newline(page);
-        listing_indent(page, LISTING_INDENT - ARROW_WIDTH);
+        page_pad(page, LISTING_INDENT - ARROW_WIDTH);
     } else {
         g_autofree char *whole_reader = location_describe(reader, G_MAXINT16);
         int reader_extra = MIN(text_width(whole_reader) - reader_least, spare / 2);

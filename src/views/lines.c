@@ -43,10 +43,7 @@ static bool add_counts_of_lines(struct report *report)
         profile_scan(query->profile, "SELECT part, place, executions, instructions, reads, writes, "
                                      "bytes_read, bytes_written, optimised FROM line_counts");
     bool optimised = false;
-    while (query_next(query, scan)) {
-        const struct profile_place *place = query_place(query, scan, 1);
-        if (!query_keeps(query, query_marks(query, place)))
-            continue;
+    for (const struct profile_place *place; (place = query_next_place(query, scan));) {
         union cell row[COLUMN_TOTAL] = {
             [PLACE].location = query_locate(query, place, report->grain),
             [EXECUTIONS].number = query_executions(query, scan, 1, 2),

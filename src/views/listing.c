@@ -5,30 +5,21 @@
 #define GAP 2
 #define NEGLIGIBLE 1000 /* times smaller than the largest row */
 
-void listing_indent(struct page *page, int width)
-{
-    page_add(page, STYLE_PLAIN, "%*s", width, "");
-}
-
 void listing_bytes(struct page *page, enum style style, int64_t bytes)
 {
     page_add(page, style, "%*s", LISTING_INDENT - GAP, format_bytes(bytes).text);
-    listing_indent(page, GAP);
+    page_pad(page, GAP);
 }
 
 void listing_aside(struct page *page, enum style style, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *printable = text_printable(text);
+    g_autofree char *printable = PRINTABLE_ARGUMENTS(format);
     if (text_width(printable) + GAP > page_room(page)) {
         page_newline(page);
-        listing_indent(page, LISTING_INDENT);
+        page_pad(page, LISTING_INDENT);
     }
     g_autofree char *cut = text_cut_end(printable, page_room(page) - GAP);
-    listing_indent(page, GAP);
+    page_pad(page, GAP);
     page_add(page, style, "%s", cut);
 }
 
@@ -49,10 +40,7 @@ void listing_remainder(struct page *page, int64_t bytes, const char *format, ...
 {
     if (bytes <= 0)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = FORMATTED_ARGUMENTS(format);
     listing_bytes(page, STYLE_FAINT, bytes);
     page_line(page, STYLE_FAINT, "%s", text);
 }

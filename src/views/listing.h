@@ -6,7 +6,6 @@
 #define LISTING_INDENT 10 /* the width of an amount and the space after it */
 
 void listing_bytes(struct page *page, enum style style, int64_t bytes);
-void listing_indent(struct page *page, int width);
 /* Continues the line with a remark, or starts another if there is no room. */
 void listing_aside(struct page *page, enum style style, const char *format, ...)
     G_GNUC_PRINTF(3, 4);

@@ -113,11 +113,6 @@ const struct location *partner_location(const struct report *report, struct scan
 
 const struct location *next_selected_place(const struct report *report, struct scan *scan)
 {
-    struct query *query = report->query;
-    while (query_next(query, scan)) {
-        const struct profile_place *place = query_place(query, scan, 1);
-        if (query_keeps(query, query_marks(query, place)))
-            return query_locate(query, place, report->grain);
-    }
-    return NULL;
+    const struct profile_place *place = query_next_place(report->query, scan);
+    return place ? query_locate(report->query, place, report->grain) : NULL;
 }

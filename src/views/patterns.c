@@ -7,6 +7,7 @@ struct pattern {
     const char *glob;
     enum mark mark;
     bool matched;
+    int64_t line; /* of a glob such as "file.c:12", or 0 */
 };
 
 struct patterns {
@@ -18,6 +19,9 @@ static void add_patterns(struct patterns *patterns, char *const *globs, enum mar
 {
     for (; globs && *globs; globs++) {
         struct pattern pattern = {.glob = *globs, .mark = mark};
+        const char *colon = strrchr(*globs, ':');
+        if (colon)
+            g_ascii_string_to_signed(colon + 1, 10, 1, G_MAXINT, &pattern.line, NULL);
         g_array_append_val(patterns->list, pattern);
     }
 }
@@ -71,6 +75,22 @@ unsigned patterns_mark_name(struct patterns *patterns, const char *name)
 unsigned patterns_mark_path(struct patterns *patterns, const char *path)
 {
     return mark(patterns, patterns->path_marks, path, glob_matches_path);
+}
+
+unsigned patterns_mark_line(struct patterns *patterns, const char *path, int64_t line)
+{
+    unsigned marks = 0;
+    for (size_t i = 0; path && i < patterns->list->len; i++) {
+        struct pattern *pattern = &g_array_index(patterns->list, struct pattern, i);
+        if (pattern->line != line)
+            continue;
+        g_autofree char *place = g_strdup_printf("%s:%" G_GINT64_FORMAT, path, line);
+        if (glob_matches_path(pattern->glob, place)) {
+            pattern->matched = true;
+            marks |= pattern->mark;
+        }
+    }
+    return marks;
 }
 
 char *explain_absence(const char *glob, const struct profile *profile)

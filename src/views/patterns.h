@@ -16,6 +16,7 @@ void patterns_destroy(struct patterns *patterns);
 /* The marks of an interned name or path; null has none. */
 unsigned patterns_mark_name(struct patterns *patterns, const char *name);
 unsigned patterns_mark_path(struct patterns *patterns, const char *path);
+unsigned patterns_mark_line(struct patterns *patterns, const char *path, int64_t line);
 
 /* Null if the glob matches a function with code of its own. Otherwise a new string, perhaps empty,
  * that continues "... matches nothing" with what the user may have meant. */

@@ -154,6 +154,7 @@ unsigned query_marks(struct query *query, const struct profile_place *place)
     if (!query->selection->focus && !query->selection->ignore)
         return 0;
     return mark_code(query, place->function, place->file, place->binary) |
+           patterns_mark_line(query->patterns, place->file->path, place->line) |
            query_name_marks(query, place->via);
 }
 
@@ -170,6 +171,16 @@ unsigned query_name_marks(struct query *query, const char *name)
 bool query_keeps(const struct query *query, unsigned marks)
 {
     return !(marks & MARK_IGNORE) && (!query->selection->focus || marks & MARK_FOCUS);
+}
+
+const struct profile_place *query_next_place(struct query *query, struct scan *scan)
+{
+    while (query_next(query, scan)) {
+        const struct profile_place *place = query_place(query, scan, 1);
+        if (query_keeps(query, query_marks(query, place)))
+            return place;
+    }
+    return NULL;
 }
 
 GPtrArray *query_warnings(const struct query *query)

@@ -70,6 +70,9 @@ unsigned query_function_marks(struct query *query, const struct profile_function
 /* For any other interned name, such as a variable's; null has no marks. */
 unsigned query_name_marks(struct query *query, const char *name);
 bool query_keeps(const struct query *query, unsigned marks);
+/* Steps to the next selected row that they keep, of a scan that begins with `part` and a place, and
+ * returns that place; null at the end. */
+const struct profile_place *query_next_place(struct query *query, struct scan *scan);
 
 /* A new array with a sentence for each pattern that has marked nothing so far. */
 GPtrArray *query_warnings(const struct query *query);

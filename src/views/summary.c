@@ -1,4 +1,5 @@
 /* The first thing a user sees: totals, the largest flows, what is amiss, and what to type next. */
+#include "base/shell.h"
 #include "base/text.h"
 #include "views/cache_cost.h"
 #include "views/parts.h"
@@ -214,8 +215,7 @@ static char *input_option(const char *path)
     size_t folder_length = strlen(usual) - strlen(DEFAULT_PROFILE);
     if (strncmp(path, usual, folder_length) == 0)
         path += folder_length;
-    bool plain = !path[strspn(path, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "/._-+:,=@%")];
-    g_autofree char *word = plain ? g_strdup(path) : g_shell_quote(path);
+    g_autofree char *word = shell_word(path);
     return g_strconcat(" -i ", word, NULL);
 }
 

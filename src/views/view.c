@@ -1,5 +1,6 @@
 #include "views/view.h"
 
+#include "base/text.h"
 #include "views/parts.h"
 
 #define SCREENFUL 20
@@ -129,10 +130,7 @@ void report_add_section(struct report *report, const char *key, struct table *ta
 
 void report_add_note(struct report *report, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(report->notes, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
+    g_ptr_array_add(report->notes, FORMATTED_ARGUMENTS(format));
 }
 
 size_t report_row_limit(const struct report *report, size_t available)

@@ -159,6 +159,12 @@ def test_patterns_match_files_and_binaries(profile):
     assert {row["function"] for row in both} == {"fill", "sum"}
 
 
+def test_a_line_as_reports_show_it_is_a_pattern(profile, program):
+    for view, marker in (("lines", "sum"), ("calls --by arc", "call")):
+        line = program.line(marker)
+        assert only(profile.rows(*view.split(), "--focus", f"ledger.c:{line}"))["line"] == line
+
+
 @pytest.mark.parametrize("view", ["summary", *VIEWS])
 def test_a_pattern_that_matches_nothing_draws_a_warning(profile, view):
     assert "'absent' matches nothing" in show(profile, f"report {view}", "--focus", "absent").stderr

@@ -7,6 +7,7 @@
 #include "analyses/counts/code_lines.h"
 #include "analyses/counts/executions.h"
 #include "analyses/registry.h"
+#include "base/arrays.h"
 
 #define COST_WIDTH 1 /* instructions */
 
@@ -101,8 +102,7 @@ struct line_count {
 
 static struct line_count *line_at(GArray *lines, uint32_t place)
 {
-    if (place >= lines->len)
-        g_array_set_size(lines, place + 1);
+    array_reach(lines, place);
     struct line_count *line = &g_array_index(lines, struct line_count, place);
     line->is_used = true;
     return line;

@@ -1,6 +1,7 @@
 #include "analyses/counts/executions.h"
 
 #include "analyses/counts/statements.h"
+#include "base/numbers.h"
 
 /* A routine with the engine's instructions and exits that fall in it. */
 struct group {
@@ -166,7 +167,7 @@ static int compare_instructions(const void *left, const void *right, void *code)
 {
     uint64_t a = code_instruction(code, *(const uint32_t *)left)->address;
     uint64_t b = code_instruction(code, *(const uint32_t *)right)->address;
-    return (a > b) - (a < b);
+    return compare_unsigned(a, b);
 }
 
 /* Blocks overlap, so several of the engine's instructions can be one node. */

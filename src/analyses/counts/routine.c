@@ -1,5 +1,7 @@
 #include "analyses/counts/routine.h"
 
+#include "base/numbers.h"
+
 /* The evidence for one line. */
 struct line_total {
     uint64_t entries;
@@ -20,8 +22,7 @@ static struct edge *edge_at(const struct routine *routine, uint32_t index)
 
 static int compare_address(const void *address, const void *node)
 {
-    uint64_t a = *(const uint64_t *)address, b = ((const struct node *)node)->address;
-    return (a > b) - (a < b);
+    return compare_unsigned(*(const uint64_t *)address, ((const struct node *)node)->address);
 }
 
 int64_t routine_find(const struct routine *routine, uint64_t address)
