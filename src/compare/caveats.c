@@ -75,20 +75,30 @@ static const char *without_folder(const char *command)
     return slash ? slash + 1 : command;
 }
 
-/* What only one run has belongs to an analysis that the other lacks. */
-static void compare_settings(GPtrArray *caveats, const struct profile *old_profile,
-                             const struct profile *new_profile)
+static bool has_setting(const struct profile *profile, const char *key)
 {
-    for (size_t i = 0; i < old_profile->setting_count; i++) {
-        const struct profile_setting *old = &old_profile->settings[i];
-        for (size_t j = 0; j < new_profile->setting_count; j++) {
-            const struct profile_setting *new = &new_profile->settings[j];
-            if (old->key != new->key || !old->key || g_str_equal(old->key, "command"))
+    for (size_t i = 0; i < profile->setting_count; i++)
+        if (profile->settings[i].key == key)
+            return true;
+    return false;
+}
+
+/* Where the analyses differ, a setting that only one run has is most likely theirs. */
+static void compare_settings(GPtrArray *caveats, const struct profile *before,
+                             const struct profile *after)
+{
+    bool same_analyses = profile_setting(before, "analyses") == profile_setting(after, "analyses");
+    const struct profile *profiles[SIDES] = {before, after};
+    for (int side = 0; side < SIDES; side++)
+        for (size_t i = 0; i < profiles[side]->setting_count; i++) {
+            const char *key = profiles[side]->settings[i].key;
+            bool is_due = has_setting(profiles[!side], key) ? side == SIDE_OLD : same_analyses;
+            if (!is_due || g_str_equal(key, "command"))
                 continue;
-            g_autofree char *what = g_strdup_printf("the setting %s", old->key);
-            compare_texts_of(caveats, what, old->value, new->value);
+            g_autofree char *what = g_strdup_printf("the setting %s", key);
+            compare_texts_of(caveats, what, profile_setting(before, key),
+                             profile_setting(after, key));
         }
-    }
 }
 
 GPtrArray *caveats_find(const struct query *old_query, const struct query *new_query)

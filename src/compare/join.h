@@ -43,8 +43,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Join, join_destroy)
 
 /* "old_bytes" for AMOUNT_OLD and "bytes". Interned. */
 const char *amount_key(enum amount_column column, const char *key);
-
-static inline int64_t subtract_counts(int64_t a, int64_t b)
-{
-    return (int64_t)((uint64_t)a - (uint64_t)b);
-}

@@ -3,12 +3,8 @@
 #include "profile/schema.h"
 
 #include <errno.h>
-#include <sqlite3.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
 /* A statement takes about one of SQLite's steps for each value that it reads, and a value takes at
  * least a byte. Pages that point to each other many times over would yield rows for years. */
@@ -98,11 +94,17 @@ static char *describe_schema(sqlite3 *database)
     return g_regex_replace_literal(gaps, text->str, -1, 0, " ", 0, NULL);
 }
 
-static void *describe_our_schema(void *unused)
+sqlite3 *profile_open_model(void)
 {
-    g_autoptr(sqlite3) model = NULL;
+    sqlite3 *model = NULL;
     sqlite3_open(":memory:", &model);
     sqlite3_exec(model, profile_schema(), NULL, NULL, NULL);
+    return model;
+}
+
+static void *describe_our_schema(void *unused)
+{
+    g_autoptr(sqlite3) model = profile_open_model();
     return describe_schema(model);
 }
 

@@ -2,10 +2,8 @@
 
 #include "base/tally.h"
 #include "profile/database.h"
-#include "profile/schema.h"
 #include "profile/writer.h"
 
-#include <sqlite3.h>
 #include <unistd.h>
 
 struct merged_column {
@@ -35,19 +33,15 @@ struct merger {
     const char *input;
 };
 
-typedef sqlite3_stmt Statement;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, sqlite3_finalize)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
-
 /* Null if it fails, which sqlite3_step() reports in turn. */
-static Statement *prepare(sqlite3 *database, const char *text)
+static sqlite3_stmt *prepare(sqlite3 *database, const char *text)
 {
-    Statement *statement = NULL;
+    sqlite3_stmt *statement = NULL;
     sqlite3_prepare_v2(database, text, -1, &statement, NULL);
     return statement;
 }
 
-static const char *column_text(Statement *statement, int column)
+static const char *column_text(sqlite3_stmt *statement, int column)
 {
     return (const char *)sqlite3_column_text(statement, column);
 }
@@ -72,7 +66,7 @@ static struct merged_table *describe_table(GPtrArray *tables, sqlite3 *schema, c
     table->name = g_intern_string(name);
     table->columns = g_array_new(false, false, sizeof(struct merged_column));
     tally_init(&table->new_ids);
-    g_autoptr(Statement) columns =
+    g_autoptr(sqlite3_stmt) columns =
         prepare(schema, "SELECT c.name, c.type, c.\"notnull\", r.\"table\""
                         " FROM pragma_table_info(?1) AS c"
                         " LEFT JOIN pragma_foreign_key_list(?1) AS r ON r.\"from\" = c.name"
@@ -102,11 +96,9 @@ static struct merged_table *describe_table(GPtrArray *tables, sqlite3 *schema, c
 
 static GPtrArray *describe_schema(void)
 {
-    g_autoptr(sqlite3) schema = NULL;
-    sqlite3_open(":memory:", &schema);
-    sqlite3_exec(schema, profile_schema(), NULL, NULL, NULL);
+    g_autoptr(sqlite3) schema = profile_open_model();
     GPtrArray *tables = g_ptr_array_new_with_free_func(merged_table_destroy);
-    g_autoptr(Statement) names = prepare(
+    g_autoptr(sqlite3_stmt) names = prepare(
         schema, "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'settings'");
     while (sqlite3_step(names) == SQLITE_ROW)
         describe_table(tables, schema, column_text(names, 0));
@@ -147,7 +139,7 @@ static bool merge_setting(struct merger *merger, const char *key, const char *va
 
 static bool merge_settings(struct merger *merger, sqlite3 *database, GError **error)
 {
-    g_autoptr(Statement) rows = prepare(database, "SELECT key, value FROM settings");
+    g_autoptr(sqlite3_stmt) rows = prepare(database, "SELECT key, value FROM settings");
     int status;
     while ((status = sqlite3_step(rows)) == SQLITE_ROW) {
         const char *key = column_text(rows, 0);
@@ -159,7 +151,7 @@ static bool merge_settings(struct merger *merger, sqlite3 *database, GError **er
 
 /* Gives each value its declared type, whatever the input holds. A reference that leads nowhere
  * becomes 0, which is no row's id. */
-static struct profile_value read_value(Statement *row, int index,
+static struct profile_value read_value(sqlite3_stmt *row, int index,
                                        const struct merged_column *column)
 {
     sqlite3_value *value = sqlite3_column_value(row, index);
@@ -215,7 +207,7 @@ static bool merge_table(struct merger *merger, struct merged_table *table, sqlit
 {
     g_autofree char *select =
         g_strdup_printf("SELECT * FROM %s%s", table->name, table->has_id ? " ORDER BY id" : "");
-    g_autoptr(Statement) rows = prepare(database, select);
+    g_autoptr(sqlite3_stmt) rows = prepare(database, select);
     size_t count = table->columns->len;
     g_autofree struct profile_value *values = g_new0(struct profile_value, count);
     tally_clear(&table->new_ids);

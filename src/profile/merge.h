@@ -10,7 +10,7 @@
 /* Writes a new file at `output`, which must not be an input; see publish.h for replacing a profile.
  * `inputs` is null-terminated, and its order is the order of the processes.
  *
- * The settings `command` and `bandsaw` are those of the first input that has them. Inputs that
- * disagree on any other setting are refused, since their counts do not mean the same. On failure
- * nothing is left at `output`. */
+ * The command, the version and the triggers of selective profiling are those of the first input
+ * that has them. Inputs that disagree on any other setting are refused, since their counts do not
+ * mean the same. On failure nothing is left at `output`. */
 bool profile_merge(const char *output, const char *const *inputs, GError **error);

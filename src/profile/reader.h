@@ -20,6 +20,11 @@ static inline int64_t add_counts(int64_t a, int64_t b)
     return a == NO_NUMBER ? b : b == NO_NUMBER ? a : (int64_t)((uint64_t)a + (uint64_t)b);
 }
 
+static inline int64_t subtract_counts(int64_t a, int64_t b)
+{
+    return (int64_t)((uint64_t)a - (uint64_t)b);
+}
+
 static inline int compare_numbers(int64_t a, int64_t b)
 {
     return (a > b) - (a < b);

@@ -40,7 +40,8 @@ static void add_end(struct table *ends, const struct location *line, const union
 {
     union cell row[END_COLUMN_COUNT] = {[END_PLACE].location = line};
     row[END_BYTES] = row[column] = flow[FLOW_SHOWN_BYTES];
-    row[column + 1].number = flow[FLOW_BYTES].number - flow[FLOW_SHOWN_BYTES].number;
+    row[column + 1].number =
+        subtract_counts(flow[FLOW_BYTES].number, flow[FLOW_SHOWN_BYTES].number);
     table_add(ends, row);
 }
 

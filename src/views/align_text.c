@@ -23,8 +23,7 @@ static void tally_row(struct tallied *sum, const union cell *row)
 
 static int compare_sizes(const void *a, const void *b, void *unused)
 {
-    int64_t left = *(const int64_t *)a, right = *(const int64_t *)b;
-    return (left > right) - (left < right);
+    return compare_numbers(*(const int64_t *)a, *(const int64_t *)b);
 }
 
 /* A tree of struct grid_row by size. */

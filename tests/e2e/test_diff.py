@@ -185,6 +185,9 @@ def test_unlike_runs_draw_warnings(variant, old):
     warnings = bandsaw("diff", old, other).stderr
     assert all(word in warnings for word in ("command", "analyses", "D1"))
     assert str(other) in bandsaw("diff", "align", old, other, status=1).stderr
+    toggled = variant(options=["--analyses", "all", "--toggle-collect=sum"])
+    for pair in (old, toggled), (toggled, old):
+        assert bandsaw("diff", *pair).stderr.count("toggle_collect") == 1
     assert bandsaw("diff", old, old).stderr == ""
 
 

@@ -4,6 +4,7 @@
  * accesses cross a cache line, so a second pass looks for those many at a time, and counts them in
  * sparse tables. */
 #include "analyses/registry.h"
+#include "base/arrays.h"
 #include "base/tally.h"
 
 #define LINE_BYTES 64
@@ -39,8 +40,8 @@ static struct analysis *align_create(struct process *process,
     *align = (struct align){
         .base = {.kind = &align_analysis, .needs = NEED_ADDRESSES},
         .code = &process->code,
-        .first_counters = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), 1),
-        .keys = g_array_set_size(g_array_new(false, true, sizeof(union histogram_key)), 1),
+        .first_counters = array_new_from_one(sizeof(uint32_t)),
+        .keys = array_new_from_one(sizeof(union histogram_key)),
         .counts = g_array_new(false, true, sizeof(uint64_t)),
     };
     tally_init(&align->histograms);
