@@ -1,5 +1,9 @@
-/* A program without start-up code, whose profile is small but has rows in most tables. */
+/* A program without start-up code, whose profile and stream are small but have most kinds of row
+ * and event. */
+#define _GNU_SOURCE
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 struct point {
@@ -12,6 +16,10 @@ static char arena[256];
 __attribute__((noipa)) void *malloc(size_t size)
 {
     return arena;
+}
+
+__attribute__((noipa)) void free(void *block)
+{
 }
 
 __attribute__((noipa)) void *memcpy(void *to, const void *from, size_t size)
@@ -37,6 +45,16 @@ static __attribute__((noipa)) int sum(const struct point *all, int count)
     return count ? all->x + sum(all + 1, count - 1) : 0;
 }
 
+/* Several of libc's own wrappers need its start-up code. */
+static void use_the_kernel(void)
+{
+    long pages = syscall(SYS_mmap, 0, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0L);
+    syscall(SYS_getrandom, pages, 100, 0);
+    pages = syscall(SYS_mremap, pages, 8192, 1 << 20, MREMAP_MAYMOVE);
+    syscall(SYS_madvise, pages, 4096, MADV_DONTNEED);
+    syscall(SYS_munmap, pages, 1 << 20);
+}
+
 void _start(void)
 {
     volatile size_t size = sizeof points;
@@ -44,5 +62,8 @@ void _start(void)
     fill(points);
     memcpy(copies, points, size);
     fill(block);
-    _exit(sum(copies, 16) != sum(block, 16));
+    int differ = sum(copies, 16) != sum(block, 16);
+    free(block);
+    use_the_kernel();
+    _exit(differ);
 }
