@@ -20,10 +20,10 @@ static void add_variable(struct catalogue *catalogue, Dwarf_Die *die, bool in_fu
             if (variable.storage.kind == STORAGE_THREAD || variable.storage.kind == STORAGE_STATIC)
                 g_array_append_val(catalogue->variables, variable);
         }
-    } else if (!in_function && !dwarf_hasattr(die, DW_AT_declaration) &&
-               !dwarf_hasattr(die, DW_AT_const_value)) {
+    } else if (!in_function && !dwarf_hasattr(die, DW_AT_const_value)) {
         const char *symbol = die_inherited_string(die, DW_AT_linkage_name) ?: dwarf_diename(die);
-        if (symbol)
+        if (symbol && (!dwarf_hasattr(die, DW_AT_declaration) ||
+                       !g_hash_table_contains(catalogue->unlocated, symbol)))
             g_hash_table_insert(catalogue->unlocated, (char *)symbol, g_memdup2(die, sizeof *die));
     }
 }

@@ -10,8 +10,9 @@ struct static_variable {
 
 struct catalogue {
     GArray *variables; /* struct static_variable */
-    GHashTable
-        *unlocated;    /* symbol to Dwarf_Die: AArch64's thread-local variables are among them */
+    /* Symbol to Dwarf_Die, for variables without a location: AArch64's thread-local ones, and those
+     * of libraries that the linker copies into a program. */
+    GHashTable *unlocated;
     GHashTable *types; /* unqualified name to a GArray of the Dwarf_Die that define it */
 };
 

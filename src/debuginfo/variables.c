@@ -71,7 +71,7 @@ static void add_from_symbol(const char *name, const GElf_Sym *symbol, void *cont
     if ((type != STT_OBJECT && type != STT_TLS) || symbol->st_size == 0)
         return;
     struct global global = {{symbol->st_value, symbol->st_value + symbol->st_size}, .symbol = name};
-    if (type == STT_TLS && variables->uses_dwarf) {
+    if (variables->uses_dwarf && (type == STT_TLS || GELF_ST_BIND(symbol->st_info) != STB_LOCAL)) {
         const Dwarf_Die *die = g_hash_table_lookup(
             type_reader_catalogue(variables->reader, variables->binary)->unlocated, name);
         global.die = die ? *die : global.die;

@@ -47,6 +47,12 @@ enum mark_kind {
     /* A heap block of `size` bytes at `address` began or ended, charged to `actor`. */
     MARK_ALLOCATE,
     MARK_RELEASE,
+    /* That block lives on as the one of the next MARK_ALLOCATE. Between the two comes a
+     * MARK_RELEASE of the bytes that it gives up, if any: all of them if it has moved. */
+    MARK_RESIZE,
+    /* The marks up to the next MARK_ALLOCATE or lone MARK_RELEASE are about a block that the
+     * program declared by client request. */
+    MARK_DECLARED,
 };
 
 /* Something that happened between two runs. */

@@ -1,5 +1,6 @@
 #include "engine/heap.h"
 
+#include "base/numbers.h"
 #include "engine/block_sizes.h"
 
 #include <string.h>
@@ -56,7 +57,7 @@ struct heap {
 
 static int compare_addresses(gconstpointer a, gconstpointer b)
 {
-    return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+    return compare_unsigned((uintptr_t)a, (uintptr_t)b);
 }
 
 static struct pool *pool_create(bool frees_inner_blocks)
@@ -73,7 +74,7 @@ static void pool_destroy(void *data)
     g_free(pool);
 }
 
-struct heap *heap_create(struct process *process, heap_reporter *report, void *context)
+struct heap *heap_create(heap_reporter *report, void *context)
 {
     struct heap *heap = g_new0(struct heap, 1);
     heap->report = report;

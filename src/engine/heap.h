@@ -6,19 +6,12 @@
 
 struct heap;
 
-/* The block of `size` bytes at `address` lives on as that of the next MARK_ALLOCATE. Between the
- * two comes a MARK_RELEASE of the bytes that it gives up, if any: all of them if it has moved. */
-#define MARK_RESIZE (MARK_RELEASE + 1)
-/* The marks up to the next MARK_ALLOCATE or lone MARK_RELEASE are about a block that the program
- * declared by client request. */
-#define MARK_DECLARED (MARK_RELEASE + 2)
-
-/* `report` receives those four kinds of mark in program order. A block is released as free is
+/* `report` receives the marks of heap blocks in program order. A block is released as free is
  * entered, and allocated or resized as its function returns. Blocks may lie within others. */
 typedef void heap_reporter(void *context, enum mark_kind kind, uint64_t address, uint64_t size,
                            uint32_t actor);
 
-struct heap *heap_create(struct process *process, heap_reporter *report, void *context);
+struct heap *heap_create(heap_reporter *report, void *context);
 void heap_destroy(struct heap *heap);
 
 /* Whether a function of that mangled name allocates, resizes or frees. */

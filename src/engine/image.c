@@ -94,7 +94,7 @@ struct image *image_create(struct lineage *lineage, const struct start_event *st
     unsigned needs = image->dispatch->needs;
     image->mappings = mappings_create(image->process.places, image->dispatch, lineage->binaries);
     if (needs & NEED_HEAP)
-        image->heap = heap_create(&image->process, report_block, image->dispatch);
+        image->heap = heap_create(report_block, image->dispatch);
     tally_init(&image->blocks);
     plans_init(&image->plans, &image->process, needs & (NEED_ACCESSES | NEED_ADDRESSES),
                needs_calls(settings, needs));

@@ -281,8 +281,7 @@ static struct cost_row *next_data(struct sheet *sheet, struct scan *scan)
         struct cost_row key = {0};
         set_data(sheet, scan, &key);
         if (key.object && query_keeps(query, query_marks(query, query_place(query, scan, 1)) |
-                                                 query_name_marks(query, key.object->name) |
-                                                 query_name_marks(query, key.object->type->name)))
+                                                 query_object_marks(query, key.object)))
             return row_for(sheet, &key);
     }
     return NULL;

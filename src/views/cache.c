@@ -89,10 +89,7 @@ static unsigned read_data(const struct report *report, struct scan *scan, union 
     row[CACHE_NAME].text = object->id ? object->name : g_intern_static_string("[instructions]");
     row[CACHE_KIND].text = object->kind;
     row[CACHE_TYPE].text = object->type->name;
-    if (object->site->id)
-        row[CACHE_SITE].location = query_locate(query, object->site, GRAIN_LINE);
-    else if (object->function->id)
-        row[CACHE_SITE].location = query_locate_function(query, object->function);
+    row[CACHE_SITE].location = query_locate_object(query, object);
 
     const struct profile_field *field = profile_field(
         query->profile, report_is_by(report, "field") ? scan_number(scan, SCAN_FIELD) : NO_NUMBER);
@@ -100,8 +97,7 @@ static unsigned read_data(const struct report *report, struct scan *scan, union 
     row[CACHE_FIELD_NAME].text = field->name;
     row[CACHE_FIELD_OFFSET].number = field->id ? field->offset : NO_NUMBER;
     row[CACHE_FIELD_SIZE].number = field->id ? field->size : NO_NUMBER;
-    return query_name_marks(query, object->name) | query_name_marks(query, object->type->name) |
-           query_name_marks(query, field->name);
+    return query_object_marks(query, object) | query_name_marks(query, field->name);
 }
 
 static void choose_columns(struct report *report, bool by_data)

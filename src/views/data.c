@@ -65,15 +65,6 @@ struct gathering {
     struct coverage coverage;
 };
 
-/* C's "struct node" also answers to "node". */
-static unsigned type_marks(struct query *query, const char *name)
-{
-    bool has_keyword =
-        name && (g_str_has_prefix(name, "struct ") || g_str_has_prefix(name, "union "));
-    return query_name_marks(query, name) |
-           (has_keyword ? query_name_marks(query, g_intern_string(strchr(name, ' ') + 1)) : 0);
-}
-
 static void describe_object(const struct gathering *gathering, const struct profile_object *object,
                             union cell *row)
 {
@@ -92,12 +83,7 @@ static void describe_object(const struct gathering *gathering, const struct prof
     row[DATA_NAME].text = object->name;
     row[DATA_DEFINED_IN].text = object->defined_in;
     row[DATA_CALL_STACK].text = gathering->by_stack ? object->call_stack : NULL;
-    if (object->site->id)
-        row[DATA_SITE].location = query_locate(
-            query, query->selection->fold_inlined ? object->site->outermost : object->site,
-            GRAIN_LINE);
-    else if (object->function->id)
-        row[DATA_SITE].location = query_locate_function(query, object->function);
+    row[DATA_SITE].location = query_locate_object(query, object);
 }
 
 static const struct description *description_of(struct gathering *gathering, int64_t id)
@@ -107,8 +93,7 @@ static const struct description *description_of(struct gathering *gathering, int
     struct description *description = &gathering->descriptions[object - query->profile->objects];
     if (!description->is_known) {
         description->is_known = true;
-        description->marks =
-            query_name_marks(query, object->name) | type_marks(query, object->type->name);
+        description->marks = query_object_marks(query, object);
         describe_object(gathering, object, description->cells);
     }
     return description;

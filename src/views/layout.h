@@ -4,6 +4,26 @@
 
 #include "views/view.h"
 
+#define LAYOUT_LINE_BYTES 64
+
+enum layout_column {
+    LAYOUT_TYPE_ROW,
+    LAYOUT_TYPE,
+    LAYOUT_TYPE_SIZE,
+    LAYOUT_FIELD,
+    LAYOUT_FIELD_TYPE,
+    LAYOUT_OFFSET,
+    LAYOUT_SIZE,
+    LAYOUT_CACHE_LINE,
+    LAYOUT_PADDING,
+    LAYOUT_USED,
+    LAYOUT_READS, /* these four in the order of the data view; with spanning accesses */
+    LAYOUT_WRITES,
+    LAYOUT_BYTES_READ,
+    LAYOUT_BYTES_WRITTEN,
+    LAYOUT_COLUMN_COUNT
+};
+
 /* The busiest type comes first, and each one's rows follow each other. */
 struct table *layouts_create(const struct report *report);
 

@@ -3,6 +3,8 @@
 #include "base/glob.h"
 #include "views/patterns.h"
 
+#include <string.h>
+
 void selection_deinit(struct selection *selection)
 {
     g_free(selection->part);
@@ -141,6 +143,15 @@ const struct location *query_locate_function(struct query *query,
     return locations_of_function(locations_at(query, GRAIN_FUNCTION), function);
 }
 
+const struct location *query_locate_object(struct query *query, const struct profile_object *object)
+{
+    const struct profile_place *site = object->site;
+    if (site->id)
+        return query_locate(query, query->selection->fold_inlined ? site->outermost : site,
+                            GRAIN_LINE);
+    return object->function->id ? query_locate_function(query, object->function) : NULL;
+}
+
 static unsigned mark_code(struct query *query, const struct profile_function *function,
                           const struct profile_file *file, const struct profile_binary *binary)
 {
@@ -166,6 +177,17 @@ unsigned query_function_marks(struct query *query, const struct profile_function
 unsigned query_name_marks(struct query *query, const char *name)
 {
     return patterns_mark_name(query->patterns, name);
+}
+
+unsigned query_object_marks(struct query *query, const struct profile_object *object)
+{
+    if (!query->selection->focus && !query->selection->ignore)
+        return 0;
+    const char *type = object->type->name;
+    bool has_keyword =
+        type && (g_str_has_prefix(type, "struct ") || g_str_has_prefix(type, "union "));
+    return query_name_marks(query, object->name) | query_name_marks(query, type) |
+           query_name_marks(query, has_keyword ? g_intern_string(strchr(type, ' ') + 1) : NULL);
 }
 
 bool query_keeps(const struct query *query, unsigned marks)

@@ -62,6 +62,9 @@ const struct location *query_locate(struct query *query, const struct profile_pl
                                     enum grain grain);
 const struct location *query_locate_function(struct query *query,
                                              const struct profile_function *function);
+/* The line that allocated the object, or else the function that it belongs to; or null. */
+const struct location *query_locate_object(struct query *query,
+                                           const struct profile_object *object);
 
 /* --focus and --ignore. Join the marks of everything that a fact is about with |, and ask
  * query_keeps(): query_keeps(query, query_marks(query, writer) | query_marks(query, reader)). */
@@ -69,6 +72,8 @@ unsigned query_marks(struct query *query, const struct profile_place *place);
 unsigned query_function_marks(struct query *query, const struct profile_function *function);
 /* For any other interned name, such as a variable's; null has no marks. */
 unsigned query_name_marks(struct query *query, const char *name);
+/* Of its name and type. C's "struct node" also answers to "node". */
+unsigned query_object_marks(struct query *query, const struct profile_object *object);
 bool query_keeps(const struct query *query, unsigned marks);
 /* Steps to the next selected row that they keep, of a scan that begins with `part` and a place, and
  * returns that place; null at the end. */

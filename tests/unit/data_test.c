@@ -1,6 +1,5 @@
 /* The data analysis on invented events, against a model that keeps an owner for every byte. */
 #include "analyses/registry.h"
-#include "engine/heap.h"
 #include "support/scene.h"
 
 #define ARENA 0x4000000

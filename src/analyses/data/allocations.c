@@ -1,7 +1,6 @@
 #include "analyses/data/allocations.h"
 
 #include "analyses/data/overrides.h"
-#include "engine/heap.h"
 
 /* Marks a value of `paths` as an object's id rather than a node's. */
 #define PATH_END (UINT64_C(1) << 63)
@@ -155,7 +154,7 @@ COLD static struct heap_object *learn_path(struct allocations *allocations,
     struct heap_object *heap = g_hash_table_lookup(allocations->origins, origin.identity)
                                    ?: add_heap_object(allocations, search, &origin);
     uint64_t *node = tally_at(&allocations->paths, path_root(search));
-    const struct call_frame *frame = &search->stack->frames[search->stack->depth];
+    const struct stack_frame *frame = &search->stack->frames[search->stack->depth];
     for (uint32_t i = 0; i < origin.frames_read; i++) {
         *node = *node ?: allocations->paths.count;
         node = tally_at(&allocations->paths, tally_pair(*node, frame--->exit));
@@ -168,7 +167,7 @@ COLD static struct heap_object *learn_path(struct allocations *allocations,
 static struct heap_object *find_heap_object(struct allocations *allocations, uint32_t actor,
                                             uint32_t request_site)
 {
-    const struct call_stack *stack = allocations->clues->frames->current;
+    const struct frame_stack *stack = allocations->clues->frames->current;
     struct origin_search search = {allocations->clues, allocations->wrappers, stack, actor,
                                    request_site};
     uint64_t node = tally_get(&allocations->paths, path_root(&search));

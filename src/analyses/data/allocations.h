@@ -25,7 +25,7 @@ void allocations_init(struct allocations *allocations, struct clues *clues,
                       const struct analysis_settings *settings);
 void allocations_deinit(struct allocations *allocations);
 
-/* For a mark of engine/heap.h. `last_site` made the access before it. */
+/* For a mark of a heap block. `last_site` made the access before it. */
 void allocations_follow(struct allocations *allocations, const struct mark *mark,
                         uint32_t last_site, bool counting);
 

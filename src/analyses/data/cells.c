@@ -1,5 +1,6 @@
 #include "analyses/data/cells.h"
 
+#include "base/arrays.h"
 #include "base/numbers.h"
 
 #include <string.h>
@@ -31,7 +32,7 @@ void cells_init(struct cells *cells, struct objects *objects)
 {
     *cells = (struct cells){
         .objects = objects,
-        .all = g_array_set_size(g_array_new(false, true, sizeof(struct cell)), 1),
+        .all = array_new_from_one(sizeof(struct cell)),
         .splits = g_array_new(false, false, sizeof(uint32_t)),
         .runs = g_hash_table_new_full(hash_run, equal_runs, g_free, NULL),
         .split_ids =
@@ -60,8 +61,7 @@ static uint32_t add_cell(struct cells *cells, struct cell cell)
 
 static uint32_t blank_entry(struct cells *cells, const struct object *object)
 {
-    if (object->id >= cells->blanks->len)
-        g_array_set_size(cells->blanks, object->id + 1);
+    array_reach(cells->blanks, object->id);
     uint32_t *entry = &g_array_index(cells->blanks, uint32_t, object->id);
     if (!*entry || !typing_equal(cells_get(cells, *entry)->typing, object->typing))
         *entry = add_cell(cells, (struct cell){object->id, CELL_BLANK, 0, object->typing});

@@ -14,6 +14,8 @@
 #include "analyses/data/timeline.h"
 #include "analyses/registry.h"
 
+#include "base/arrays.h"
+
 #define PHYSICAL_OPTION "physical-pages"
 
 /* So many accesses of each batch get the chance of a new or better memo. */
@@ -244,7 +246,7 @@ HOT_INLINE const struct mark *locate_in_frames(struct data *data, const struct b
             continue;
         size_t i = data->memos.misses[k];
         for (; mark < last && mark->accesses <= i; mark++)
-            call_stack_follow(data->frames.current, mark, mark + 1);
+            frame_stack_follow(data->frames.current, mark, mark + 1);
         data->locations[k] = frames_locate(&data->frames, data->locations[k], batch->site[i], true,
                                            batch->address[i]);
     }
@@ -330,7 +332,7 @@ HOT_LOOP static void consume_accesses(struct data *data, const struct batch *bat
         uint32_t end = is_last ? data->memos.miss_count : memos_rank(&data->memos, last->accesses);
         if (locate(data, batch, located, end))
             mark = locate_in_frames(data, batch, located, end, mark, last);
-        call_stack_follow(data->frames.current, mark, last);
+        frame_stack_follow(data->frames.current, mark, last);
         located = end;
         mark = last;
         if (is_last)
@@ -436,7 +438,7 @@ static struct analysis *data_create(struct process *process,
                              g_strv_contains(settings->analyses, "trace");
     tally_init(&data->use_ids);
     g_array_set_size(process->uses, 1);
-    data->use_sources = g_array_set_size(g_array_new(false, true, sizeof(struct use_source)), 1);
+    data->use_sources = array_new_from_one(sizeof(struct use_source));
     if (analysis_option(settings, PHYSICAL_OPTION)) {
         data->base.needs |= NEED_LOCKSTEP;
         data->pages = page_map_create(process, &data->base.error);

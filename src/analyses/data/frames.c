@@ -27,18 +27,18 @@ struct layout {
     int64_t loose_distance; /* 0 unless this is a variant */
 };
 
-static void call_stack_destroy(void *pointer)
+static void frame_stack_destroy(void *pointer)
 {
-    struct call_stack *stack = pointer;
+    struct frame_stack *stack = pointer;
     g_free(stack->frames);
     g_free(stack);
 }
 
-void call_stack_grow(struct call_stack *stack)
+void frame_stack_grow(struct frame_stack *stack)
 {
     stack->capacity = MAX(2 * stack->capacity, FIRST_CAPACITY);
-    stack->frames = g_renew(struct call_frame, stack->frames, stack->capacity);
-    stack->frames[0] = (struct call_frame){UINT64_MAX, 0};
+    stack->frames = g_renew(struct stack_frame, stack->frames, stack->capacity);
+    stack->frames[0] = (struct stack_frame){UINT64_MAX, 0};
 }
 
 void frames_switch(struct frames *frames, uint64_t number, uint32_t last_site)
@@ -46,8 +46,8 @@ void frames_switch(struct frames *frames, uint64_t number, uint32_t last_site)
     if (frames->current)
         frames->current->last_site = last_site;
     while (number >= frames->stacks->len) {
-        struct call_stack *stack = g_new0(struct call_stack, 1);
-        call_stack_grow(stack);
+        struct frame_stack *stack = g_new0(struct frame_stack, 1);
+        frame_stack_grow(stack);
         g_ptr_array_add(frames->stacks, stack);
     }
     frames->current = frames->stacks->pdata[number];
@@ -66,7 +66,7 @@ void frames_init(struct frames *frames, struct memory *memory)
     *frames = (struct frames){
         .memory = memory,
         .code = &memory->loadings->process->code,
-        .stacks = g_ptr_array_new_with_free_func(call_stack_destroy),
+        .stacks = g_ptr_array_new_with_free_func(frame_stack_destroy),
         .by_site = g_ptr_array_new(),
         .by_exit = g_ptr_array_new(),
         .layouts = g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref,
@@ -232,7 +232,7 @@ COLD static struct layout *add_layout(struct frames *frames, GPtrArray *table, u
 }
 
 /* Of a frame at some depth, in a stack whose innermost frame is at `site`. */
-HOT_INLINE struct layout *layout_at(struct frames *frames, const struct call_stack *stack,
+HOT_INLINE struct layout *layout_at(struct frames *frames, const struct frame_stack *stack,
                                     uint32_t depth, uint32_t site)
 {
     bool is_innermost = depth == stack->depth;
@@ -280,10 +280,9 @@ HOT_INLINE uint32_t layout_entry(struct frames *frames, struct layout *layout, u
 /* ---- Loose slots ---- */
 
 enum site_role {
-    SITE_UNKNOWN,
-    SITE_SEEKS,  /* its variable is found by its address */
-    SITE_KNOWS,  /* frames_find_local() finds it */
-    SITE_ANCHORS /* it does too, and so its address tells where the loose slots are */
+    SITE_SEEKS = 1, /* its variable is found by its address */
+    SITE_KNOWS,     /* frames_find_local() finds it */
+    SITE_ANCHORS    /* it does too, and so its address tells where the loose slots are */
 };
 
 static enum site_role role_of(struct frames *frames, uint32_t id, const struct routine *routine)
@@ -311,7 +310,7 @@ union sighting {
 
 /* The variant of a layout that fits the frame at that depth. Null if the site needs none. */
 static struct layout *find_variant(struct frames *frames, struct layout *layout,
-                                   const struct call_stack *stack, uint32_t depth, uint32_t site,
+                                   const struct frame_stack *stack, uint32_t depth, uint32_t site,
                                    uint64_t address)
 {
     const struct routine *routine = layout->point.routine;
@@ -344,23 +343,23 @@ static struct layout *find_variant(struct frames *frames, struct layout *layout,
 
 /* ---- Frames by address ---- */
 
-static bool begins_in(const struct call_stack *stack, struct span area)
+static bool begins_in(const struct frame_stack *stack, struct span area)
 {
     return stack->depth && stack->frames[1].cfa > area.start &&
            stack->frames[1].cfa <= area.end + LARGEST_ARGUMENTS;
 }
 
 /* The call stack of a thread that is not running, or is in a signal handler or a coroutine. */
-static const struct call_stack *home_of(struct frames *frames, uint32_t thread, struct span area)
+static const struct frame_stack *home_of(struct frames *frames, uint32_t thread, struct span area)
 {
     if (thread >= frames->homes->len)
         g_ptr_array_set_size(frames->homes, (int)thread + 1);
-    struct call_stack **home = (struct call_stack **)&frames->homes->pdata[thread];
+    struct frame_stack **home = (struct frame_stack **)&frames->homes->pdata[thread];
     if (*home && begins_in(*home, area))
         return *home;
     *home = NULL;
     for (guint i = 0; i < frames->stacks->len; i++) {
-        struct call_stack *stack = frames->stacks->pdata[i];
+        struct frame_stack *stack = frames->stacks->pdata[i];
         if (begins_in(stack, area) && (!*home || stack->frames[1].cfa > (*home)->frames[1].cfa))
             *home = stack;
     }
@@ -368,7 +367,7 @@ static const struct call_stack *home_of(struct frames *frames, uint32_t thread, 
 }
 
 /* The innermost frame that begins above the address. It is seldom far from the top. */
-HOT_INLINE uint32_t depth_of(const struct call_stack *stack, uint64_t address)
+HOT_INLINE uint32_t depth_of(const struct frame_stack *stack, uint64_t address)
 {
     uint32_t low = 0, high = stack->depth + 1;
     for (int i = 0; i < NEAR_FRAMES; i++, high--)
@@ -389,7 +388,7 @@ uint32_t frames_locate(struct frames *frames, uint32_t entry, uint32_t site, boo
 {
     uint32_t thread = (entry & ~ON_STACK) / GRANULE;
     struct span area = g_array_index(frames->memory->threads, struct thread_memory, thread).stack;
-    const struct call_stack *stack = frames->current;
+    const struct frame_stack *stack = frames->current;
     if (G_UNLIKELY(!begins_in(stack, area) || address >= stack->frames[1].cfa)) {
         stack = home_of(frames, thread, area) ?: stack;
         by_site &= stack == frames->current;

@@ -7,14 +7,14 @@
 
 #include "analyses/data/memory.h"
 
-struct call_frame {
+struct stack_frame {
     uint64_t cfa;  /* the canonical frame address; its variables lie below */
     uint32_t exit; /* that called it, or 0 */
 };
 
 /* frames[0] is no frame, and has the highest possible address. */
-struct call_stack {
-    struct call_frame *frames;
+struct frame_stack {
+    struct stack_frame *frames;
     uint32_t depth, capacity;
     uint32_t last_site; /* before it stopped being current */
 };
@@ -23,7 +23,7 @@ struct frames {
     struct memory *memory;
     const struct code *code;
     GPtrArray *stacks;
-    struct call_stack *current;
+    struct frame_stack *current;
     GPtrArray *by_site, *by_exit; /* their layouts, or null */
     GHashTable *layouts;
     struct tally
@@ -36,15 +36,15 @@ void frames_init(struct frames *frames, struct memory *memory);
 void frames_deinit(struct frames *frames);
 
 void frames_switch(struct frames *frames, uint64_t number, uint32_t last_site);
-void call_stack_grow(struct call_stack *stack);
+void frame_stack_grow(struct frame_stack *stack);
 
 /* Follows marks of calls, returns and jumps, which come in no order that a branch could predict. */
-HOT_INLINE void call_stack_follow(struct call_stack *stack, const struct mark *mark,
-                                  const struct mark *end)
+HOT_INLINE void frame_stack_follow(struct frame_stack *stack, const struct mark *mark,
+                                   const struct mark *end)
 {
     while (G_UNLIKELY(stack->depth + (size_t)(end - mark) >= stack->capacity))
-        call_stack_grow(stack);
-    struct call_frame *frames = stack->frames;
+        frame_stack_grow(stack);
+    struct stack_frame *frames = stack->frames;
     size_t depth = stack->depth;
     for (; mark < end; mark++) {
         frames[depth + 1].cfa = mark->address;

@@ -1,5 +1,6 @@
 #include "analyses/data/memory.h"
 
+#include "base/arrays.h"
 #include "base/numbers.h"
 
 #include <string.h>
@@ -297,8 +298,7 @@ uint32_t memory_remove_block(struct memory *memory, struct heap_block block)
 
 static struct thread_memory *thread_of(struct memory *memory, uint32_t number)
 {
-    if (number >= memory->threads->len)
-        g_array_set_size(memory->threads, number + 1);
+    array_reach(memory->threads, number);
     return &g_array_index(memory->threads, struct thread_memory, number);
 }
 

@@ -1,5 +1,7 @@
 #include "analyses/data/objects.h"
 
+#include "base/arrays.h"
+
 struct field {
     uint32_t type; /* 0 for a raw offset */
     struct leaf leaf;
@@ -30,7 +32,7 @@ void objects_init(struct objects *objects)
     objects->all = g_ptr_array_new_with_free_func(g_free);
     g_ptr_array_add(objects->all, NULL);
     objects->interned = g_hash_table_new(hash_object, equal_objects);
-    objects->fields = g_array_set_size(g_array_new(false, true, sizeof(struct field)), 1);
+    objects->fields = array_new_from_one(sizeof(struct field));
     objects->types = g_ptr_array_new();
     g_ptr_array_add(objects->types, NULL);
     tally_init(&objects->type_ids);

@@ -43,7 +43,7 @@ static bool reach_level(const struct origin_search *search, struct block_origin 
                         guint index)
 {
     const struct code *code = search->clues->frames->code;
-    const struct call_stack *stack = search->stack;
+    const struct frame_stack *stack = search->stack;
     while (index >= origin->levels->len && origin->frames_read <= MIN(stack->depth, MOST_FRAMES)) {
         uint32_t exit = stack->frames[stack->depth - origin->frames_read++].exit;
         if (exit)

@@ -17,7 +17,7 @@ struct level {
 struct origin_search {
     struct clues *clues;
     const GPtrArray *wrappers; /* the user's glob patterns, or null */
-    const struct call_stack *stack;
+    const struct frame_stack *stack;
     uint32_t actor;
     uint32_t request_site; /* the last one before a client request; else 0 */
 };

@@ -6,7 +6,7 @@ struct couple {
     long first, second;
 };
 
-static volatile struct couple NAMED(NAME, _shared);
+volatile struct couple NAMED(NAME, _shared);
 static __thread volatile struct couple NAMED(NAME, _own);
 
 void *NAME(void *unused)

@@ -4,6 +4,11 @@
 
 void *early(void *unused);
 
+/* Using it here makes the linker copy it into the program. */
+extern volatile struct couple {
+    long first, second;
+} early_shared;
+
 static void in_three_threads(void *(*function)(void *))
 {
     function(0);
@@ -19,5 +24,5 @@ int main(int count, char **arguments)
     in_three_threads(early);
     void *library = dlopen(arguments[1], RTLD_NOW);
     in_three_threads(dlsym(library, "late"));
-    return dlclose(library);
+    return dlclose(library) + early_shared.first;
 }
