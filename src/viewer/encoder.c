@@ -274,20 +274,11 @@ static json_object *make_type(struct encoder *encoder, const void *key)
     return entry;
 }
 
-static const struct location *origin_of(struct query *query, const struct profile_object *object)
-{
-    if (object->site->id)
-        return query_locate(query,
-                            query->selection->fold_inlined ? object->site->outermost : object->site,
-                            GRAIN_LINE);
-    return object->function->id ? query_locate_function(query, object->function) : NULL;
-}
-
 static json_object *make_object(struct encoder *encoder, const void *key)
 {
     const struct profile_object *object = key;
     const struct profile_type *type = object->type->id ? object->type : NULL;
-    const struct location *place = origin_of(encoder->query, object);
+    const struct location *place = query_locate_object(encoder->query, object);
     const char *name = object_label(object) ?: "";
     /* The page shows the kind beside the name. */
     g_autofree char *short_name = g_str_has_prefix(name, "heap@") ? g_strdup(name + strlen("heap@"))
@@ -307,7 +298,7 @@ static int64_t object_index(struct encoder *encoder, const struct profile_object
 {
     if (!object || !object->id)
         return NO_NUMBER;
-    const struct location *origin = origin_of(encoder->query, object);
+    const struct location *origin = query_locate_object(encoder->query, object);
     object = representative(encoder, object, "object %p %p %p %p %zu", object->kind, object->name,
                             object->type->name, object->defined_in,
                             origin ? origin->identity : SIZE_MAX);
