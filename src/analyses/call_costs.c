@@ -6,9 +6,9 @@
 
 #define FIRST_FRAMES 32
 
-static struct call_stack *stored_stack(const struct call_costs *costs, uint32_t number)
+static struct cost_stack *stored_stack(const struct call_costs *costs, uint32_t number)
 {
-    return &g_array_index(costs->stacks, struct call_stack, number);
+    return &g_array_index(costs->stacks, struct cost_stack, number);
 }
 
 void call_costs_init(struct call_costs *costs, unsigned width)
@@ -16,7 +16,7 @@ void call_costs_init(struct call_costs *costs, unsigned width)
     g_assert(width <= CALL_COSTS_MAX_WIDTH);
     *costs = (struct call_costs){
         .width = width,
-        .stacks = g_array_new(false, true, sizeof(struct call_stack)),
+        .stacks = g_array_new(false, true, sizeof(struct cost_stack)),
         .arcs = g_array_new(false, true, call_arc_size(width)),
         .latest_arcs = g_array_new(false, true, sizeof(uint32_t)),
         .activities = g_array_new(false, true, sizeof(struct call_activity)),
@@ -58,9 +58,9 @@ uint32_t call_costs_find_arc(struct call_costs *costs, uint32_t exit, uint32_t c
 
 void call_costs_grow_stack(struct call_costs *costs)
 {
-    struct call_stack *stack = &costs->stack;
+    struct cost_stack *stack = &costs->stack;
     size_t used = stack->top - stack->frames;
-    size_t size = MAX(2 * used, FIRST_FRAMES * call_frame_size(costs->width));
+    size_t size = MAX(2 * used, FIRST_FRAMES * cost_frame_size(costs->width));
     stack->frames = g_realloc(stack->frames, size);
     stack->top = stack->frames + used;
     stack->end = stack->frames + size;
@@ -108,9 +108,9 @@ static void settle(struct call_costs *costs, const uint64_t *now)
     unsigned width = costs->width;
     call_costs_switch(costs, costs->stack_number, now);
     for (uint32_t number = 0; number < costs->stacks->len; number++) {
-        const struct call_stack *stack = stored_stack(costs, number);
-        for (char *next = stack->frames; next != stack->top; next += call_frame_size(width)) {
-            struct call_frame *frame = (struct call_frame *)next;
+        const struct cost_stack *stack = stored_stack(costs, number);
+        for (char *next = stack->frames; next != stack->top; next += cost_frame_size(width)) {
+            struct cost_frame *frame = (struct cost_frame *)next;
             struct call_arc *arc = call_costs_arc(costs, width, frame->arc);
             for (unsigned i = 0; i < width; i++) {
                 uint64_t clock = stack->left_at[i] - stack->away[i];

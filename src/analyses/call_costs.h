@@ -25,13 +25,13 @@ struct call_arc {
 
 /* The rest of the structs are private; they are here so that call_costs_mark() can be inlined. */
 
-struct call_frame {
+struct cost_frame {
     uint32_t arc;
     uint32_t is_nested;
     uint64_t start[]; /* on its stack's own clock */
 };
 
-struct call_stack {
+struct cost_stack {
     char *frames, *top, *end;
     uint64_t away[CALL_COSTS_MAX_WIDTH]; /* `now` minus the stack's own clock */
     uint64_t left_at[CALL_COSTS_MAX_WIDTH];
@@ -46,7 +46,7 @@ struct call_activity {
 struct call_costs {
     unsigned width;
     uint32_t stack_number;
-    struct call_stack stack; /* the current one; its entry in `stacks` is stale */
+    struct cost_stack stack; /* the current one; its entry in `stacks` is stale */
     GArray *stacks;
     GArray *arcs;         /* from 1 */
     GArray *latest_arcs;  /* by exit */
@@ -73,9 +73,9 @@ bool call_costs_enter_shared(struct call_costs *costs, uint32_t function);
 void call_costs_leave_shared(struct call_costs *costs, uint32_t function);
 void call_costs_switch(struct call_costs *costs, uint32_t number, const uint64_t *now);
 
-HOT_INLINE size_t call_frame_size(unsigned width)
+HOT_INLINE size_t cost_frame_size(unsigned width)
 {
-    return sizeof(struct call_frame) + width * sizeof(uint64_t);
+    return sizeof(struct cost_frame) + width * sizeof(uint64_t);
 }
 
 HOT_INLINE size_t call_arc_size(unsigned width)
@@ -111,8 +111,8 @@ HOT_INLINE void call_costs_enter(struct call_costs *costs, unsigned width, const
 
     if (G_UNLIKELY(costs->stack.top == costs->stack.end))
         call_costs_grow_stack(costs);
-    struct call_frame *frame = (struct call_frame *)costs->stack.top;
-    costs->stack.top += call_frame_size(width);
+    struct cost_frame *frame = (struct cost_frame *)costs->stack.top;
+    costs->stack.top += cost_frame_size(width);
     frame->arc = id;
     frame->is_nested = is_nested;
     for (unsigned i = 0; i < width; i++)
@@ -123,8 +123,8 @@ HOT_INLINE void call_costs_leave(struct call_costs *costs, unsigned width, const
 {
     if (G_UNLIKELY(costs->stack.top == costs->stack.frames))
         return;
-    costs->stack.top -= call_frame_size(width);
-    const struct call_frame *frame = (struct call_frame *)costs->stack.top;
+    costs->stack.top -= cost_frame_size(width);
+    const struct cost_frame *frame = (struct cost_frame *)costs->stack.top;
     struct call_arc *arc = call_costs_arc(costs, width, frame->arc);
     for (unsigned i = 0; i < width; i++)
         arc->costs[frame->is_nested * width + i] += now[i] - costs->stack.away[i] - frame->start[i];

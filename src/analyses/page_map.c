@@ -6,12 +6,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#ifdef __aarch64__
-#define HOST_ARCHITECTURE ARCHITECTURE_AARCH64
-#else
-#define HOST_ARCHITECTURE ARCHITECTURE_X86_64
-#endif
-
 /* The kernel's entries: Documentation/admin-guide/mm/pagemap.rst. */
 #define ENTRY_PRESENT (UINT64_C(1) << 63)
 #define ENTRY_FRAME ((UINT64_C(1) << 55) - 1)

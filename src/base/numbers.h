@@ -9,6 +9,12 @@ static inline int compare_unsigned(uint64_t a, uint64_t b)
     return (a > b) - (a < b);
 }
 
+/* For a GTree whose keys are numbers in the place of pointers. */
+static inline int compare_direct(const void *a, const void *b)
+{
+    return compare_unsigned((uintptr_t)a, (uintptr_t)b);
+}
+
 static inline uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
     while (b) {

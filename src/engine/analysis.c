@@ -1,5 +1,8 @@
 #include "engine/analysis.h"
 
+#include "base/arrays.h"
+#include "base/text.h"
+
 const char *analysis_option(const struct analysis_settings *settings, const char *name)
 {
     const GPtrArray *values = g_hash_table_lookup(settings->options, name);
@@ -10,7 +13,7 @@ void process_init(struct process *process, const struct ownership *ownership, GQ
 {
     *process = (struct process){
         .places = places_create(ownership),
-        .uses = g_array_set_size(g_array_new(false, true, sizeof(struct data_use)), 1),
+        .uses = array_new_from_one(sizeof(struct data_use)),
         .messages = messages,
     };
     code_init(&process->code);
@@ -25,8 +28,5 @@ void process_deinit(struct process *process)
 
 void process_tell(struct process *process, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_queue_push_tail(process->messages, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
+    g_queue_push_tail(process->messages, FORMATTED_ARGUMENTS(format));
 }

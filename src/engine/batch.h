@@ -9,12 +9,19 @@
 #define ADDRESS_BITS 48
 #define ADDRESS_LIMIT (UINT64_C(1) << ADDRESS_BITS)
 
+static inline bool is_in_address_space(uint64_t address, uint64_t size)
+{
+    return address < ADDRESS_LIMIT && size <= ADDRESS_LIMIT - address;
+}
+
 /* No array of a batch is longer; each may be read BATCH_SLACK entries past its end. */
 #define BATCH_CAPACITY 2048
 #define BATCH_SLACK 32
 #define BATCH_ROOM (BATCH_CAPACITY + BATCH_SLACK)
 
-/* An access's size, from 1 to 4096, and direction. */
+#define MAX_ACCESS_SIZE 4096
+
+/* An access's size, from 1 to MAX_ACCESS_SIZE, and direction. */
 static inline uint16_t shape_make(uint32_t size, bool is_write)
 {
     return (uint16_t)(size << 1 | is_write);

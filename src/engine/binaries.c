@@ -7,17 +7,12 @@ struct binaries {
     GHashTable *by_identity;
 };
 
-static void close_binary(void *binary)
-{
-    if (binary)
-        binary_close(binary);
-}
-
 struct binaries *binaries_create(const struct debug_search *search)
 {
     struct binaries *binaries = g_new(struct binaries, 1);
     binaries->search = search;
-    binaries->by_identity = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, close_binary);
+    binaries->by_identity =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)binary_close);
     return binaries;
 }
 

@@ -2,8 +2,6 @@
 
 #include "engine/machine.h"
 
-#define MAX_ACCESS_SIZE 4096
-
 static bool is_sound_origin(const struct origin *origin, const struct block_event *form)
 {
     return origin->kind < ORIGIN_LOAD ||
@@ -19,17 +17,17 @@ static bool is_sound_access(const struct access_form *access, const struct block
            is_sound_origin(&access->pointer, form) && is_sound_origin(&access->value, form);
 }
 
-static bool is_sound_exit(const struct exit_form *exit, const struct description *block)
+static bool is_sound_exit(const struct exit_form *exit, const struct block_description *block)
 {
     const struct block_event *form = &block->form;
-    uint32_t begun = exit->instructions + (exit->kind == EXIT_REPEAT);
+    uint32_t begun = exit_form_fetches(exit);
     return exit->kind < EXIT_KINDS && begun <= form->instructions &&
            (begun > 0 || exit->kind == EXIT_FAULT) && exit->accesses <= form->accesses &&
            (!exit->accesses || block->accesses[exit->accesses - 1].instruction < begun) &&
            exit->target.word < form->words && exit->stack_pointer.word < form->words;
 }
 
-static bool is_sound(const struct description *block)
+static bool is_sound(const struct block_description *block)
 {
     const struct block_event *form = &block->form;
     if (!form->instructions || form->instructions > UINT8_MAX || !form->exits || !form->words ||
@@ -48,9 +46,10 @@ static bool is_sound(const struct description *block)
     return true;
 }
 
-bool blocks_read(const struct block_event *event, size_t size, struct description *description_ret)
+bool blocks_read(const struct block_event *event, size_t size,
+                 struct block_description *description_ret)
 {
-    struct description *block = description_ret;
+    struct block_description *block = description_ret;
     if (size < sizeof *event + event->exits * sizeof *block->exits +
                    event->accesses * sizeof *block->accesses + event->instructions)
         return false;
@@ -80,7 +79,7 @@ static bool is_same_exit(const struct exit_form *one, const struct exit_form *ot
 }
 
 static bool is_same_block(const struct code *code, const struct block *block,
-                          const struct description *other)
+                          const struct block_description *other)
 {
     const struct block_event *form = &block->form;
     bool is_same = form->instructions == other->form.instructions &&
@@ -123,7 +122,7 @@ static void add_site(struct process *process, uint32_t block_id, const struct ac
 }
 
 uint32_t blocks_intern(struct process *process, struct tally *latest, struct module *module,
-                       const struct description *description)
+                       const struct block_description *description)
 {
     const struct block_event *event = &description->form;
     struct code *code = &process->code;

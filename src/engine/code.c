@@ -1,16 +1,13 @@
 #include "engine/code.h"
 
-static GArray *new_table(size_t entry_size, size_t unused_entries)
-{
-    return g_array_set_size(g_array_new(false, true, entry_size), unused_entries);
-}
+#include "base/arrays.h"
 
 void code_init(struct code *code)
 {
-    code->instructions = new_table(sizeof(struct instruction), 1);
-    code->sites = new_table(sizeof(struct site), 1);
-    code->blocks = new_table(sizeof(struct block), 1);
-    code->exits = new_table(sizeof(struct exit), 1);
+    code->instructions = array_new_from_one(sizeof(struct instruction));
+    code->sites = array_new_from_one(sizeof(struct site));
+    code->blocks = array_new_from_one(sizeof(struct block));
+    code->exits = array_new_from_one(sizeof(struct exit));
 }
 
 void code_deinit(struct code *code)

@@ -81,11 +81,22 @@ static inline struct exit *code_exit(const struct code *code, uint32_t id)
     return &g_array_index(code->exits, struct exit, id);
 }
 
+/* How many instructions of its block a run has begun when it takes this exit. */
+static inline uint32_t exit_form_fetches(const struct exit_form *form)
+{
+    return form->instructions + (form->kind == EXIT_REPEAT);
+}
+
+static inline uint32_t exit_fetches(const struct exit *exit)
+{
+    return exit_form_fetches(&exit->form);
+}
+
 /* The instruction that an exit leaves from. */
 static inline struct instruction *code_last_instruction(const struct code *code, uint32_t exit_id)
 {
     const struct exit *exit = code_exit(code, exit_id);
-    uint32_t begun = exit->form.instructions + (exit->form.kind == EXIT_REPEAT);
+    uint32_t begun = exit_fetches(exit);
     return code_instruction(code,
                             code_block(code, exit->block)->first_instruction + MAX(begun, 1) - 1);
 }

@@ -1,5 +1,6 @@
 #include "engine/heap.h"
 
+#include "base/arrays.h"
 #include "base/numbers.h"
 #include "engine/block_sizes.h"
 
@@ -55,15 +56,10 @@ struct heap {
     struct pool *loose; /* blocks that are declared without a pool */
 };
 
-static int compare_addresses(gconstpointer a, gconstpointer b)
-{
-    return compare_unsigned((uintptr_t)a, (uintptr_t)b);
-}
-
 static struct pool *pool_create(bool frees_inner_blocks)
 {
     struct pool *pool = g_new(struct pool, 1);
-    *pool = (struct pool){g_tree_new(compare_addresses), frees_inner_blocks};
+    *pool = (struct pool){g_tree_new(compare_direct), frees_inner_blocks};
     return pool;
 }
 
@@ -174,7 +170,7 @@ void heap_find_hooks(struct heap *heap, struct module *module, GArray *hooks)
 
 static bool is_block(uint64_t address, uint64_t size)
 {
-    return address && address < ADDRESS_LIMIT && size <= ADDRESS_LIMIT - address;
+    return address && is_in_address_space(address, size);
 }
 
 static void release(struct heap *heap, uint64_t address, uint32_t actor)
@@ -210,8 +206,7 @@ static void begin_resize(struct heap *heap, uint64_t old, uint64_t old_size, uin
 
 static struct call *call_of(struct heap *heap, uint32_t thread)
 {
-    if (thread >= heap->calls->len)
-        g_array_set_size(heap->calls, thread + 1);
+    array_reach(heap->calls, thread);
     return &g_array_index(heap->calls, struct call, thread);
 }
 

@@ -31,7 +31,7 @@ struct image {
 static void report_block(void *dispatch, enum mark_kind kind, uint64_t address, uint64_t size,
                          uint32_t actor)
 {
-    if (address < ADDRESS_LIMIT && size <= ADDRESS_LIMIT - address)
+    if (is_in_address_space(address, size))
         dispatch_mark(dispatch, kind, 0, actor, address)->size = size;
 }
 
@@ -160,14 +160,9 @@ static uint32_t asker(struct image *image, const char *via)
     return is_known ? calls_system_actor(&image->calls, via) : 0;
 }
 
-static bool is_range(uint64_t address, uint64_t size)
-{
-    return address < ADDRESS_LIMIT && size <= ADDRESS_LIMIT - address;
-}
-
 static bool transfer(struct image *image, const struct transfer_event *event)
 {
-    if (!is_range(event->address, event->size) || event->size > MAX_TRANSFER)
+    if (!is_in_address_space(event->address, event->size) || event->size > MAX_TRANSFER)
         return false;
     uint32_t actor = asker(image, event->via);
     uint32_t place;
@@ -189,7 +184,7 @@ static bool map(struct image *image, const struct map_event *event)
     g_array_set_size(image->lineage->hooks, 0);
     if (event->kind >= MAPPING_KINDS)
         return false;
-    if (!is_range(event->address, event->size)) /* such as the vsyscall page */
+    if (!is_in_address_space(event->address, event->size)) /* such as the vsyscall page */
         return true;
     struct module *module = mappings_map(image->mappings, event, asker(image, "mmap"));
     if (module && module->binary && image->heap)
@@ -223,7 +218,7 @@ static void request(struct image *image, const struct request_event *event)
 static bool add_block(struct image *image, const struct block_event *event, size_t size)
 {
     struct process *process = &image->process;
-    struct description description;
+    struct block_description description;
     if (!blocks_read(event, size, &description))
         return false;
     dispatch_release_code(image->dispatch);
@@ -240,10 +235,11 @@ static bool change_range(struct image *image, const struct event *event)
     const struct range_event *range = event->payload;
     const struct move_event *move = event->payload;
     if (event->kind == EVENT_MOVE) {
-        if (!is_range(move->from, move->size) || !is_range(move->to, move->size))
+        if (!is_in_address_space(move->from, move->size) ||
+            !is_in_address_space(move->to, move->size))
             return false;
         mappings_move(image->mappings, *move, asker(image, "mremap"));
-    } else if (!is_range(range->address, range->size)) {
+    } else if (!is_in_address_space(range->address, range->size)) {
         return false;
     } else if (event->kind == EVENT_UNMAP) {
         mappings_unmap(image->mappings, *range, asker(image, "munmap"));

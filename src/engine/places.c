@@ -1,5 +1,6 @@
 #include "engine/places.h"
 
+#include "base/arrays.h"
 #include "base/tally.h"
 
 /* Code that nothing describes is told apart by its page. */
@@ -31,8 +32,8 @@ struct places *places_create(const struct ownership *ownership)
     *places = (struct places){
         .ownership = ownership,
         .modules = g_ptr_array_new_with_free_func(g_free),
-        .places = g_array_set_size(g_array_new(false, true, sizeof(struct place)), 1),
-        .functions = g_array_set_size(g_array_new(false, true, sizeof(struct function)), 1),
+        .places = array_new_from_one(sizeof(struct place)),
+        .functions = array_new_from_one(sizeof(struct function)),
         .inventions = g_ptr_array_new_with_free_func(g_free),
     };
     tally_init(&places->place_ids);

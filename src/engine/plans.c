@@ -217,8 +217,8 @@ static void plan_run(struct plans *plans)
     }
 }
 
-static void push_leg(struct plans *plans, struct leg leg, const struct description *description,
-                     uint32_t index)
+static void push_leg(struct plans *plans, struct leg leg,
+                     const struct block_description *description, uint32_t index)
 {
     const struct block *block = code_block(&plans->process->code, leg.block);
     leg.exit = block->first_exit + index;
@@ -231,7 +231,7 @@ static void push_leg(struct plans *plans, struct leg leg, const struct descripti
     }
 }
 
-bool plans_add(struct plans *plans, uint32_t block, const struct description *description,
+bool plans_add(struct plans *plans, uint32_t block, const struct block_description *description,
                bool is_watched)
 {
     const struct block_event *form = &description->form;

@@ -98,7 +98,7 @@ void plans_deinit(struct plans *plans);
 
 /* Plans the runs that end in one translation of a block, whose function may be one that selective
  * profiling watches. False if the description does not fit those before it. */
-bool plans_add(struct plans *plans, uint32_t block, const struct description *description,
+bool plans_add(struct plans *plans, uint32_t block, const struct block_description *description,
                bool is_watched);
 
 /* The exit of a block that a fault at `address` cut short, or 0 if no instruction is there. */

@@ -1,11 +1,8 @@
 #include "engine/stacks.h"
 
-#define FIRST_DEPTH 32
+#include "base/numbers.h"
 
-static int compare_addresses(gconstpointer a, gconstpointer b)
-{
-    return (a > b) - (a < b);
-}
+#define FIRST_DEPTH 32
 
 static void free_stack(void *stack)
 {
@@ -17,7 +14,7 @@ void stacks_init(struct stacks *stacks)
 {
     stacks->all = g_ptr_array_new_with_free_func(free_stack);
     stacks->unused = g_ptr_array_new();
-    stacks->suspended = g_tree_new(compare_addresses);
+    stacks->suspended = g_tree_new(compare_direct);
 }
 
 void stacks_deinit(struct stacks *stacks)

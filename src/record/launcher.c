@@ -11,12 +11,6 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#ifdef __aarch64__
-#define HOST_ARCHITECTURE ARCHITECTURE_AARCH64
-#else
-#define HOST_ARCHITECTURE ARCHITECTURE_X86_64
-#endif
-
 #define MIN_STACK ((rlim_t)1 << 20)
 #define MAX_STACK ((rlim_t)16 << 30)
 #define OPTION_STACK "--main-stacksize="

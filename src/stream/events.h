@@ -60,6 +60,12 @@ enum architecture {
     ARCHITECTURES,
 };
 
+#ifdef __aarch64__
+#define HOST_ARCHITECTURE ARCHITECTURE_AARCH64
+#else
+#define HOST_ARCHITECTURE ARCHITECTURE_X86_64
+#endif
+
 struct start_event {
     uint32_t version;
     uint32_t architecture;

@@ -6,7 +6,6 @@
 #include "base/arrays.h"
 #include "trace/digits.h"
 
-#define MAX_ACCESS_SIZE 4096
 #define RECORD_MAX_LENGTH 32 /* with what is written beyond it */
 #define COPY_SIZE 64
 

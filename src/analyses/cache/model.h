@@ -99,9 +99,3 @@ void cache_model_change(struct cache_model *model, const struct change *change);
 
 /* Writes every dirty line to memory. The outcome has no misses. */
 struct cache_outcome cache_model_flush(struct cache_model *model);
-
-/* How many instructions of its block a run has fetched when it takes this exit. */
-static inline uint32_t exit_fetches(const struct exit *exit)
-{
-    return exit->form.instructions + (exit->form.kind == EXIT_REPEAT);
-}

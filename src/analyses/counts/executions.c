@@ -5,7 +5,7 @@
 
 /* A routine with the engine's instructions and exits that fall in it. */
 struct group {
-    struct routine routine;
+    struct routine_graph routine;
     uint32_t host;
     GArray *instructions, *exits; /* ids */
     bool is_stale;                /* it has instructions that its nodes lack */
@@ -173,7 +173,7 @@ static int compare_instructions(const void *left, const void *right, void *code)
 /* Blocks overlap, so several of the engine's instructions can be one node. */
 static void build_nodes(struct executions *executions, struct group *group)
 {
-    struct routine *routine = &group->routine;
+    struct routine_graph *routine = &group->routine;
     g_array_sort_with_data(group->instructions, compare_instructions, (void *)executions->code);
     g_array_set_size(routine->nodes, 0);
     struct node *node = NULL;

@@ -9,13 +9,13 @@ struct line_total {
 };
 
 struct counter {
-    struct routine *routine;
+    struct routine_graph *routine;
     const struct places *places;
     GHashTable *totals; /* place to struct line_total */
 };
 
 /* Null for index 0, which ends a node's list. */
-static struct edge *edge_at(const struct routine *routine, uint32_t index)
+static struct edge *edge_at(const struct routine_graph *routine, uint32_t index)
 {
     return index ? &g_array_index(routine->edges, struct edge, index) : NULL;
 }
@@ -25,7 +25,7 @@ static int compare_address(const void *address, const void *node)
     return compare_unsigned(*(const uint64_t *)address, ((const struct node *)node)->address);
 }
 
-int64_t routine_find(const struct routine *routine, uint64_t address)
+int64_t routine_find(const struct routine_graph *routine, uint64_t address)
 {
     const struct node *nodes = routine_node(routine, 0);
     const struct node *found =
@@ -33,7 +33,7 @@ int64_t routine_find(const struct routine *routine, uint64_t address)
     return found ? found - nodes : -1;
 }
 
-void routine_add_edge(struct routine *routine, uint32_t from, uint32_t to, uint64_t count)
+void routine_add_edge(struct routine_graph *routine, uint32_t from, uint32_t to, uint64_t count)
 {
     struct node *target = routine_node(routine, to);
     struct edge edge = {.from = from, .to = to, .next = target->first_edge, .count = count};
@@ -69,12 +69,13 @@ static struct line_total *total_of(struct counter *counter, uint32_t line)
     return total;
 }
 
-static uint32_t statement_at(const struct routine *routine, const struct node *node, uint32_t index)
+static uint32_t statement_at(const struct routine_graph *routine, const struct node *node,
+                             uint32_t index)
 {
     return g_array_index(routine->statements, uint32_t, node->first_statement + index);
 }
 
-static bool follows_previous(const struct routine *routine, uint32_t index)
+static bool follows_previous(const struct routine_graph *routine, uint32_t index)
 {
     if (!index)
         return false;
@@ -85,7 +86,7 @@ static bool follows_previous(const struct routine *routine, uint32_t index)
 
 /* Taking what is left over, rather than counting returns, also covers a call that began in an
  * earlier part, a second return from setjmp, and an instruction that resumes after a signal. */
-static void add_fall_throughs(struct routine *routine)
+static void add_fall_throughs(struct routine_graph *routine)
 {
     for (uint32_t index = 0; index < routine->nodes->len; index++) {
         const struct node *node = routine_node(routine, index);
@@ -99,7 +100,7 @@ static void add_fall_throughs(struct routine *routine)
 }
 
 /* Sends the edges that arrive at a node straight on to where `out` leads, and empties that. */
-static void bypass(struct routine *routine, struct node *node, struct edge *out)
+static void bypass(struct routine_graph *routine, struct node *node, struct edge *out)
 {
     struct node *target = routine_node(routine, out->to);
     for (struct edge *edge; (edge = edge_at(routine, node->first_edge));) {
@@ -115,7 +116,7 @@ static void bypass(struct routine *routine, struct node *node, struct edge *out)
 /* Compilers give the jump that skips an `else` or leaves a loop to a line of the statement, such as
  * that of the `if`, which does not run again by it. A line of nothing but jumps is a `break` or the
  * like, and does. */
-static void bypass_connecting_jumps(struct routine *routine)
+static void bypass_connecting_jumps(struct routine_graph *routine)
 {
     for (uint32_t index = 0; index < routine->nodes->len; index++) {
         const struct node *node = routine_node(routine, index);
@@ -132,7 +133,7 @@ static void bypass_connecting_jumps(struct routine *routine)
 }
 
 /* The line that an instruction which begins none inherits: that of most of its visitors. */
-static uint32_t inherited_line(const struct routine *routine, uint32_t index)
+static uint32_t inherited_line(const struct routine_graph *routine, uint32_t index)
 {
     uint32_t line = follows_previous(routine, index) ? routine_node(routine, index - 1)->line : 0;
     uint64_t most = 0;
@@ -156,7 +157,7 @@ static void follow_instructions(struct counter *counter)
     }
 }
 
-static void follow_statements(const struct routine *routine)
+static void follow_statements(const struct routine_graph *routine)
 {
     for (uint32_t index = 0; index < routine->nodes->len; index++) {
         struct node *node = routine_node(routine, index);
@@ -181,7 +182,7 @@ static uint64_t entries_at(const struct counter *counter, const struct node *nod
  * the trips that it carries from its edges, and returns them. */
 static uint64_t take_trips(const struct counter *counter, struct edge *back, uint32_t line)
 {
-    const struct routine *routine = counter->routine;
+    const struct routine_graph *routine = counter->routine;
     /* The search runs against the edges, and notes by which edge each node goes on. */
     g_autoptr(GHashTable) onward = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
@@ -220,7 +221,7 @@ static uint64_t take_trips(const struct counter *counter, struct edge *back, uin
  * and that loop runs through the lines of the body. */
 static void count_loops(struct counter *counter)
 {
-    const struct routine *routine = counter->routine;
+    const struct routine_graph *routine = counter->routine;
     for (uint32_t index = 1; index < routine->edges->len; index++) {
         struct edge *edge = edge_at(routine, index);
         uint32_t from = routine_node(routine, edge->from)->line;
@@ -235,7 +236,7 @@ static void count_loops(struct counter *counter)
 
 static void count_instruction(struct counter *counter, const struct node *node)
 {
-    const struct routine *routine = counter->routine;
+    const struct routine_graph *routine = counter->routine;
     for (uint32_t line = node->place; line; line = caller_of(counter, line)) {
         if (!has_line(counter, line))
             continue;
@@ -275,8 +276,8 @@ static void count_nodes(struct counter *counter,
     }
 }
 
-void routine_count(struct routine *routine, const struct places *places, execution_visitor *visit,
-                   void *context)
+void routine_count(struct routine_graph *routine, const struct places *places,
+                   execution_visitor *visit, void *context)
 {
     g_autoptr(GHashTable) totals = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     struct counter counter = {routine, places, totals};

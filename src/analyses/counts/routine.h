@@ -31,7 +31,7 @@ struct edge {
     uint64_t count;
 };
 
-struct routine {
+struct routine_graph {
     struct module *module;
     const struct code_range *range;
     bool is_optimised;
@@ -42,19 +42,19 @@ struct routine {
     GHashTable *working; /* the set of those whose lines are known to have more than jumps */
 };
 
-static inline struct node *routine_node(const struct routine *routine, uint32_t index)
+static inline struct node *routine_node(const struct routine_graph *routine, uint32_t index)
 {
     return &g_array_index(routine->nodes, struct node, index);
 }
 
 /* The index of the node at an address, or -1. */
-int64_t routine_find(const struct routine *routine, uint64_t address);
+int64_t routine_find(const struct routine_graph *routine, uint64_t address);
 
 /* Records jumps. Arrivals that no jump explains are taken to come from the instruction before. */
-void routine_add_edge(struct routine *routine, uint32_t from, uint32_t to, uint64_t count);
+void routine_add_edge(struct routine_graph *routine, uint32_t from, uint32_t to, uint64_t count);
 
 /* Calls `visit` for each line that the part touched, and resets the routine for the next part. */
 typedef void execution_visitor(uint32_t place, uint64_t executions, bool is_optimised,
                                void *context);
-void routine_count(struct routine *routine, const struct places *places, execution_visitor *visit,
-                   void *context);
+void routine_count(struct routine_graph *routine, const struct places *places,
+                   execution_visitor *visit, void *context);

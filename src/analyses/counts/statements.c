@@ -40,8 +40,8 @@ static const struct source_position *likelier(const struct source_position *best
 
 /* A row names only a file and a line, so the function and the inlined copy come from the nearest
  * instructions. Returns 0 for a function of which nothing is left nearby. */
-static uint32_t place_of_mark(const struct routine *routine, struct places *places, int64_t index,
-                              const struct line_row *row)
+static uint32_t place_of_mark(const struct routine_graph *routine, struct places *places,
+                              int64_t index, const struct line_row *row)
 {
     const struct source_position *best = NULL;
     for (int step = 0; step <= 2 * NEIGHBOURS; step++) {
@@ -63,7 +63,7 @@ static uint32_t place_of_mark(const struct routine *routine, struct places *plac
                          binary_intern_position(routine->module->binary, &position));
 }
 
-static void attach_marks(struct routine *routine, struct places *places, const GArray *rows)
+static void attach_marks(struct routine_graph *routine, struct places *places, const GArray *rows)
 {
     for (guint i = 0; i < rows->len; i++) {
         const struct line_row *row = row_at(rows, i);
@@ -102,7 +102,7 @@ static bool is_more_than_a_jump(const struct line_row *row)
 }
 
 /* The set of the nodes' places whose lines have a wanted row, whether or not that row ran. */
-static GHashTable *find_places(const struct routine *routine, const struct places *places,
+static GHashTable *find_places(const struct routine_graph *routine, const struct places *places,
                                const GArray *rows, bool (*is_wanted)(const struct line_row *row))
 {
     g_autoptr(GHashTable) lines = g_hash_table_new(hash_line, lines_equal);
@@ -123,7 +123,7 @@ static GHashTable *find_places(const struct routine *routine, const struct place
     return found;
 }
 
-void routine_read_statements(struct routine *routine, struct places *places)
+void routine_read_statements(struct routine_graph *routine, struct places *places)
 {
     struct binary *binary = routine->module->binary;
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(struct line_row));

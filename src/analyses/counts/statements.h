@@ -9,4 +9,4 @@
 
 /* Sets `is_optimised`, `statements`, `marked` and `working` for the routine's present nodes. May
  * add places. */
-void routine_read_statements(struct routine *routine, struct places *places);
+void routine_read_statements(struct routine_graph *routine, struct places *places);
