@@ -1,4 +1,4 @@
-/* What makes a SQLite file a profile. The tables are in schema/ and described in docs/profile.md. */
+/* What makes a SQLite file a profile. Its tables are in schema/; docs/profile.md has more. */
 #pragma once
 
 #define PROFILE_APPLICATION_ID 0x42534157 /* "BSAW", in PRAGMA application_id */
