@@ -1,5 +1,10 @@
 // Rust's allocator, reached through Vec and Box.
-use std::hint::black_box;
+
+// Debian 12's Rust is too old for std::hint::black_box.
+fn black_box<T>(value: T) -> T {
+    unsafe { std::arch::asm!("/* {} */", in(reg) &value) };
+    value
+}
 
 struct Point {
     x: u64,
