@@ -1,5 +1,7 @@
 """Fixtures that repeat a test across toolchains. The helpers are in harness.py."""
 
+import signal
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
@@ -27,6 +29,13 @@ def toolchain(request):
 def machine(request):
     """GCC at -O2 for each architecture that this host can run."""
     return request.param
+
+
+def pytest_configure():
+    """A background job or nohup ignores these signals, and programs under test inherit that."""
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)  # exec resets a handler to the default
 
 
 def pytest_runtest_setup(item):
