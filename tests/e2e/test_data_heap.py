@@ -130,7 +130,8 @@ def test_fortran(level, tmp_path):
     program = build("data/arrays.f90", toolchain=GFORTRAN.using(level))
     rows = record(program, tmp_path, "--analyses", "data").rows("data", "--by", "field")
     field = site_finder(program, rows)("field")
-    assert (field["name"], field["type"], field["bytes_written"]) == ("field", "real(kind=8)", 40000)
+    assert (field["name"], field["type"]) == ("field", "real(kind=8)")
+    assert field["bytes_written"] == 8 * 100 * 50
     assert only(rows, name="model::grid", field="v")["bytes_written"] == 8000
 
 
