@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import replace
 
 import pytest
-from harness import AARCH64, CLANG, GCC, GFORTRAN, RUSTC, build, only, record, run, select
+from harness import AARCH64, CLANG, GCC, GFORTRAN, RUSTC, build, only, record, run, select, total
 
 # The cross compilers do not search the folder of valgrind.h, which is the same for every machine.
 HEADERS = ["-idirafter", "/usr/include"]
@@ -59,6 +59,11 @@ def test_allocators(toolchain, flags, tmp_path):
     for row in select(own, site_line=program.line("doubtful"), type=None, field=None):
         doubtful[row["offset"]] += row["writes"]
     assert doubtful == {0: 20, 8: 20}
+
+    late = only(own, site_line=program.line("late"))
+    assert (late["field"], late["writes"], late["stride"]) == ("to", 100, 16)
+    twice = select(rows, site_line=program.line("twice"), site_file="allocators.c")
+    assert {row["name"]: row["type_size"] for row in twice} == {"longs": 8, "floats": 4}
 
     declared = {"odd": (3, 1), "other": (5, 2), "declared": (16, 1), "arena": (200, 2)}
     for marker, (size, writes) in declared.items():
@@ -154,5 +159,7 @@ def test_sites_agree_with_dhat(source, tmp_path):
     profile = record(program, tmp_path, "--analyses", "data", input="x" * 80)
     rows = select(profile.rows("data"), kind="heap", site_file=program.sources[0])
     assert len(rows) >= 4
-    ours = {row["site_line"]: (row["blocks"], max(row["bytes_allocated"], 1)) for row in rows}
-    assert ours == {line: (blocks[line], sizes[line]) for line in blocks if line}
+    assert {row["site_line"] for row in rows} == set(blocks) - {None}
+    for line in set(blocks) - {None}:
+        assert total(rows, "blocks", site_line=line) == blocks[line]
+        assert max(total(rows, "bytes_allocated", site_line=line), 1) == sizes[line]

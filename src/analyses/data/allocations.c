@@ -58,6 +58,36 @@ static void add_clue(void *context, struct object *object, struct clue clue)
         allocations_settle(context, object);
 }
 
+void allocations_note_stride(struct allocations *allocations, struct object *object,
+                             uint64_t stride)
+{
+    struct heap_object *heap = heap_of(allocations, object->id);
+    inquiry_add_stride(heap->inquiry, stride);
+    if (heap->has_large_blocks)
+        allocations_settle(allocations, object);
+}
+
+/* The optimiser's copies of one call are separate objects. Where only some show the pointer that
+ * receives the block, the others of the same type take its name. */
+void allocations_settle_all(struct allocations *allocations)
+{
+    g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL); /* by site */
+    for (int pass = 0; pass < 2; pass++) {
+        for (guint id = 0; id < allocations->heaps->len; id++) {
+            struct heap_object *heap = heap_of(allocations, id);
+            if (!heap)
+                continue;
+            struct object *object = heap->object;
+            allocations_settle(allocations, object);
+            const struct object *other = g_hash_table_lookup(named, heap->site_usage);
+            if (object->name != heap->site_name)
+                g_hash_table_insert(named, heap->site_usage, object);
+            else if (other && other->typing.type == object->typing.type)
+                object->name = other->name;
+        }
+    }
+}
+
 static void note_release(void *context, uint32_t object, uint64_t size)
 {
     struct heap_object *heap = heap_of(context, object);

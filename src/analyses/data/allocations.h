@@ -29,8 +29,15 @@ void allocations_deinit(struct allocations *allocations);
 void allocations_follow(struct allocations *allocations, const struct mark *mark,
                         uint32_t last_site, bool counting);
 
+/* An instruction of own code has skipped so many bytes within a block of the object. */
+void allocations_note_stride(struct allocations *allocations, struct object *object,
+                             uint64_t stride);
+
 /* Brings the object's type up to date, whatever its kind. */
 void allocations_settle(struct allocations *allocations, struct object *object);
+
+/* Does so for all objects. */
+void allocations_settle_all(struct allocations *allocations);
 
 void allocations_save(const struct allocations *allocations, struct profile_writer *writer,
                       int64_t part);

@@ -185,6 +185,9 @@ static void gather_clues(struct data *data, const struct batch *batch, uint32_t 
             return;
         spot.offset = batch->address[index] - block->start;
     }
+    uint64_t step = data->memos.distances[index];
+    if (step > shape_size(batch->shape[index]) && step <= spot.offset)
+        allocations_note_stride(&data->allocations, spot.object, step);
     clues_from_access(&data->clues, batch->site[index], spot, pointer_source(data, batch, index));
 }
 
@@ -485,8 +488,7 @@ static void data_end(struct analysis *analysis)
 static void data_save_part(struct analysis *analysis, struct profile_writer *writer, int64_t part)
 {
     struct data *data = (struct data *)analysis;
-    for (guint id = 1; id < data->objects.all->len; id++)
-        allocations_settle(&data->allocations, objects_get(&data->objects, id));
+    allocations_settle_all(&data->allocations);
     for (guint id = 1; data->uses_have_fields && id < data->process->uses->len; id++)
         describe_use(data, id);
     memos_flush(&data->memos);

@@ -43,6 +43,17 @@ void inquiry_add_size(struct inquiry *inquiry, uint64_t size)
     inquiry->size_step = step;
 }
 
+void inquiry_add_stride(struct inquiry *inquiry, uint64_t stride)
+{
+    for (int i = 0; i < MOST_STRIDES && inquiry->strides[i] != stride; i++) {
+        if (!inquiry->strides[i]) {
+            inquiry->strides[i] = stride;
+            inquiry->has_news = true;
+            return;
+        }
+    }
+}
+
 static struct weighed_clue *clue_at(const struct inquiry *inquiry, guint index)
 {
     return &g_array_index(inquiry->clues, struct weighed_clue, index);
@@ -172,6 +183,9 @@ static bool divides_blocks(const struct inquiry *inquiry, const struct type *typ
 /* Blocks that would hold several structs may also hold one, with other data after it. */
 static bool is_repeated(const struct inquiry *inquiry, const struct type *type, uint64_t start)
 {
+    for (int i = 0; i < MOST_STRIDES; i++)
+        if (inquiry->strides[i] && inquiry->strides[i] % type->size == 0)
+            return true;
     bool is_result = false, has_other_data = false;
     for (guint i = 0; i < inquiry->clues->len; i++) {
         struct clue clue = clue_at(inquiry, i)->clue;

@@ -17,18 +17,22 @@ struct clue {
     const char *holder; /* of a result: the pointer's name, or null */
 };
 
+#define MOST_STRIDES 4
+
 struct inquiry {
     GArray *clues;
     /* Of the blocks that are not empty. Any two sizes differ by a multiple of `size_step`. */
     uint64_t least_size, greatest_size, size_step;
-    bool may_have_count; /* before the array, as from operator new[] */
-    bool has_news;       /* since the last conclusion */
+    uint64_t strides[MOST_STRIDES]; /* by which instructions have walked through a block */
+    bool may_have_count;            /* before the array, as from operator new[] */
+    bool has_news;                  /* since the last conclusion */
 };
 
 struct inquiry *inquiry_create(void);
 void inquiry_destroy(struct inquiry *inquiry);
 
 void inquiry_add_size(struct inquiry *inquiry, uint64_t size);
+void inquiry_add_stride(struct inquiry *inquiry, uint64_t stride);
 void inquiry_add_clue(struct inquiry *inquiry, struct clue clue);
 
 /* The type is null if there is none beyond doubt. */

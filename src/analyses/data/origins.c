@@ -125,10 +125,10 @@ struct block_origin origin_find(const struct origin_search *search)
     for (unsigned callers = 0; callers < CALLERS && reach_level(search, &origin, end); end++) {
         const struct level *level = level_at(&origin, end);
         bool is_caller = end >= origin.first_caller;
-        /* In a stripped runtime a place is a whole function, which may allocate several things. */
-        uint64_t step = level->is_own ? level->place : level->point.code.start;
+        /* One line, or one function without lines, may allocate several things. */
+        uint64_t step[] = {level->is_own ? level->place : 0, level->point.code.start};
         if (is_caller ? level->is_own : level->frames_read <= MOST_INNER_FRAMES)
-            g_byte_array_append(identity, (const guint8 *)&step, sizeof step);
+            g_byte_array_append(identity, (const guint8 *)step, sizeof step);
         callers += is_caller && level->is_own;
     }
     g_array_set_size(origin.levels, end);

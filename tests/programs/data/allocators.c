@@ -98,6 +98,29 @@ APART static void two_types(void)
     }
 }
 
+APART static void *untyped(int count)
+{
+    return malloc(count * sizeof(struct span)); /* @late */
+}
+
+APART static void walk(volatile struct span *spans, int count)
+{
+    for (int i = 0; i < count; i++)
+        spans[i].to = i;
+}
+
+static volatile int hundred = 100;
+volatile long *volatile longs;
+volatile float *volatile floats;
+
+APART static void awkward(void)
+{
+    void *block = untyped(hundred);
+    walk(block, hundred);
+    longs = malloc(80), floats = malloc(80); /* @twice */
+    longs[1] = floats[1] = 1;
+}
+
 static char *arena_next;
 
 APART static void *arena_take(size_t size)
@@ -138,5 +161,6 @@ int main(void)
     family();
     resizing();
     two_types();
+    awkward();
     declared();
 }
