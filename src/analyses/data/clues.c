@@ -72,7 +72,8 @@ uint32_t clues_pointer_site(const struct clues *clues, uint32_t site)
 /* The standard libraries' own names mean nothing to their users. */
 static bool is_reserved(const char *name)
 {
-    return !name || strstr(name, "__") || strstr(name, "_M_") || g_str_equal(name, "this");
+    return !name || strstr(name, "__") || strstr(name, "_M_") || g_str_equal(name, "this") ||
+           g_str_equal(name, "self");
 }
 
 static const char *join_names(const char *holder, const char *joint, const char *member)
