@@ -144,7 +144,7 @@ class Memory:
 
 @dataclass(frozen=True)
 class LiveBlocks:
-    """The same accesses and allocations, with many blocks live and with few."""
+    """The same allocations and nearly the same accesses, with many blocks live and with few."""
 
     tool: Tool
     slowdown: float

@@ -1,5 +1,6 @@
 /* Usage: blocks TOTAL LIVE. Allocates TOTAL small blocks, LIVE at a time, and reads each ten times.
  */
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -27,6 +28,8 @@ int main(int count, char **arguments)
             next = head->next;
             free(head);
         }
+        /* Reusing freed blocks would take malloc fewer accesses than making new ones. */
+        malloc_trim(1 << 30);
     }
     printf("%ld\n", sum);
 }
