@@ -1,6 +1,5 @@
 """A kill at any moment of writing leaves either the old profile or the new one."""
 
-import itertools
 import os
 import shutil
 import signal
@@ -20,7 +19,7 @@ def test_a_kill_before_each_change_to_a_file(command, tmp_path):
     reads = whole.summary()["reads"]
 
     outcomes = []
-    for step in itertools.count(1):
+    for step in range(1, 1000):
         folder = tmp_path / str(step)
         folder.mkdir()
         output = shutil.copy(old, folder / "output")
@@ -33,5 +32,6 @@ def test_a_kill_before_each_change_to_a_file(command, tmp_path):
         if result.returncode == 0:
             break
         outcomes.append((result.returncode, is_old))
+    assert result.returncode == 0, result.stderr
     assert not is_old and len(outcomes) > 20
     assert {(-signal.SIGKILL, True), (-signal.SIGKILL, False)} <= set(outcomes)
