@@ -81,8 +81,8 @@ enum analysis_need {
     NEED_ADDRESSES = 32, /* NEED_ACCESSES for an analysis that ignores actors */
 };
 
-/* What an analysis's consume and change touch, besides its own state and their arguments. The first
- * analysis that keeps within the code runs on a second thread. */
+/* What an analysis's consume and change touch, besides its own state and their arguments. One that
+ * keeps within the code may run on a second thread. */
 enum analysis_reach {
     REACH_PROCESS,
     REACH_CODE,    /* which they only read */

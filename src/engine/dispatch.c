@@ -43,9 +43,24 @@ void dispatch_add(struct dispatch *dispatch, struct analysis *analysis)
 {
     g_ptr_array_add(dispatch->analyses, analysis);
     dispatch->needs |= analysis->needs;
-    if (analysis->reach != REACH_PROCESS && !dispatch->relay && has_several_cores()) {
-        dispatch->relayed = analysis;
-        dispatch->relay = relay_create(analysis);
+}
+
+/* Copying batches to another core pays only if this thread keeps an analysis of accesses too. */
+void dispatch_start(struct dispatch *dispatch)
+{
+    struct analysis *chosen = NULL;
+    guint busy = 0;
+    for (guint i = 0; i < dispatch->analyses->len; i++) {
+        struct analysis *analysis = dispatch->analyses->pdata[i];
+        if (!(analysis->needs & (NEED_ACCESSES | NEED_ADDRESSES)))
+            continue;
+        busy++;
+        if (!chosen && analysis->reach != REACH_PROCESS)
+            chosen = analysis;
+    }
+    if (chosen && busy > 1 && has_several_cores()) {
+        dispatch->relayed = chosen;
+        dispatch->relay = relay_create(chosen);
     }
 }
 

@@ -33,6 +33,8 @@ struct dispatch *dispatch_create(void);
 /* Destroys the analyses too. */
 void dispatch_destroy(struct dispatch *dispatch);
 void dispatch_add(struct dispatch *dispatch, struct analysis *analysis);
+/* After the last analysis has been added. */
+void dispatch_start(struct dispatch *dispatch);
 
 /* Ends the batch. */
 void dispatch_flush(struct dispatch *dispatch);

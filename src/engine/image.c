@@ -71,6 +71,7 @@ static void add_analyses(struct image *image, struct image *previous)
         analysis->kind = *kind;
         dispatch_add(image->dispatch, analysis);
     }
+    dispatch_start(image->dispatch);
 }
 
 static bool needs_calls(const struct engine_settings *settings, unsigned needs)

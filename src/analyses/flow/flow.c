@@ -22,9 +22,9 @@ static struct analysis *flow_create(struct process *process,
                                     const struct analysis_settings *settings)
 {
     struct flow *flow = g_new(struct flow, 1);
-    flow->base = (struct analysis){.kind = &flow_analysis, .needs = NEED_ACCESSES};
+    flow->base = (struct analysis){.kind = &flow_analysis, .reach = REACH_NOTHING};
     flow->stands_by = g_strv_contains(settings->analyses, "transfer");
-    flow->base.reach = flow->stands_by ? REACH_PROCESS : REACH_NOTHING;
+    flow->base.needs = flow->stands_by ? 0 : NEED_ACCESSES;
     flows_init(&flow->flows, process, &flow->base.error);
     shadow_init(&flow->shadow, SHADOW_PATTERNS, flows_unknown_writer(&flow->flows), step,
                 &flow->flows);
