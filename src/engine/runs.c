@@ -1,6 +1,7 @@
 #include "engine/runs.h"
 
-#define PREFETCH_WORDS 192
+/* The records come from another core, and a long run has several cache lines of them. */
+#define PREFETCH_WORDS 512
 
 #define VECTOR(type, count)                                                                        \
     type __attribute__((vector_size((count) * sizeof(type)), aligned(1), may_alias))
@@ -150,6 +151,7 @@ HOT_INLINE void take_quickly(struct dispatch *dispatch, const struct plans *plan
     }
     for (const struct lanes *lanes = &plan->lanes; needs & NEED_ACCESSES;
          lanes = plans_next_lanes(plans, lanes)) {
+        __builtin_prefetch(run + lanes->first_word + PREFETCH_WORDS);
         add_lanes(dispatch, position->accesses, lanes, run, charge);
         position->accesses += lanes->count;
         if (!lanes->more)
@@ -186,7 +188,8 @@ HOT_INLINE const uint64_t *take_all(struct calls *calls, const uint64_t *run, co
     struct position position = load_position(batch);
     struct charge charge = current_charge(calls);
     while (plan) {
-        __builtin_prefetch(run + PREFETCH_WORDS);
+        if (!(needs & NEED_ACCESSES))
+            __builtin_prefetch(run + PREFETCH_WORDS);
         size_t fill = (needs & NEED_ACCESSES ? position.accesses + plan->accesses : 0) |
                       (needs & NEED_RUNS ? position.runs + plan->steps : 0);
         if (G_UNLIKELY(fill >= BATCH_CAPACITY)) {
