@@ -63,18 +63,53 @@ static const char *import_of_slot(const struct calls *calls, uint32_t exit_id)
     return NULL;
 }
 
-uint32_t calls_find_context(struct calls *calls, const struct plan *callee)
+static uint32_t find_context(struct calls *calls, const struct frame *frame,
+                             const struct plan *callee)
 {
+    uint64_t *context = tally_at(&calls->contexts, tally_pair(frame->exit, callee->function));
+    if (*context)
+        return *context;
     struct places *places = calls->process->places;
-    const struct frame *frame = calls->stack->top;
     const struct block *block = first_block(calls, callee);
     const char *via = callee->flags & PLAN_STUB ? import_at(block->module, block->form.address)
                                                 : import_of_slot(calls, frame->exit);
     if (!via)
         via = source_function_short_name(places_get_function(places, callee->function)->source);
-    uint32_t context = actor_make(places_with_via(places, actor_place(frame->context), via), false);
-    *tally_at(&calls->contexts, tally_pair(frame->exit, callee->function)) = context;
-    return context;
+    return *context = actor_make(places_with_via(places, actor_place(frame->context), via), false);
+}
+
+static void add_mark(struct calls *calls, enum mark_kind kind, uint32_t exit, uint32_t function,
+                       uint64_t address)
+{
+    if (calls->makes_marks)
+        dispatch_mark(calls->dispatch, kind, exit, function, address);
+}
+
+static void push(struct calls *calls, struct frame frame)
+{
+    struct stack *stack = calls->stack;
+    if (stack->top == stack->last)
+        stack_grow(stack);
+    *++stack->top = frame;
+}
+
+/* The top frame is waiting, and this is either its function or a stub on the way. */
+static void reach(struct calls *calls, const struct plan *callee)
+{
+    struct frame *frame = calls->stack->top;
+    if (frame_gets_via(frame, callee)) {
+        frame->context = find_context(calls, frame, callee);
+        frame->needs_via = false;
+    }
+    if (callee->flags & PLAN_STUB)
+        return;
+    frame->function = callee->function;
+    frame->flags &= ~FRAME_WAITING;
+    if (callee->flags & PLAN_WATCHED) {
+        frame->flags |= FRAME_WATCHED;
+        selector_enter(calls->selector, calls->thread, callee->function);
+    }
+    add_mark(calls, MARK_ENTER, frame->exit, callee->function, frame->address);
 }
 
 static uint32_t true_place(const struct calls *calls, uint32_t exit)
@@ -103,7 +138,7 @@ static void pop(struct calls *calls, uint64_t landing, uint64_t result)
         calls->thread->is_in_allocator = false;
         heap_leave(calls->heap, calls->thread->number, result);
     }
-    calls_mark(calls, MARK_LEAVE, frame->exit, frame->function, landing);
+    add_mark(calls, MARK_LEAVE, frame->exit, frame->function, landing);
     if (frame->flags & FRAME_WATCHED)
         selector_leave(calls->selector, calls->thread, frame->function);
 }
@@ -120,7 +155,7 @@ static void pop_chain(struct calls *calls, uint64_t landing, uint64_t result)
 static void use_stack(struct calls *calls, struct stack *stack)
 {
     if (calls->stack != stack)
-        calls_mark(calls, MARK_STACK, 0, 0, stack->number);
+        add_mark(calls, MARK_STACK, 0, 0, stack->number);
     calls->stack = calls->thread->stack = stack;
 }
 
@@ -188,7 +223,10 @@ void calls_switch_thread(struct calls *calls, struct thread *thread)
 
 void calls_begin_thread(struct calls *calls, uint64_t stack_pointer)
 {
-    calls_push(calls, stack_pointer % ADDRESS_LIMIT + calls->return_address_size, 0, 0, false);
+    push(calls,
+         (struct frame){.address = stack_pointer % ADDRESS_LIMIT + calls->return_address_size,
+                        .context = calls->stack->top->context,
+                        .flags = FRAME_WAITING});
     calls->stack->departure.kind = DEPART_CALL;
     calls->stack->has_root = true;
 }
@@ -202,7 +240,7 @@ void calls_enter_handler(struct calls *calls, uint64_t stack_pointer)
 }
 
 /* Frames at or below that of a new call were left without a return. */
-void calls_make_room(struct calls *calls, uint64_t address)
+static void make_room(struct calls *calls, uint64_t address)
 {
     struct stack *stack = calls->stack;
     if (address < stack->frames[1].address)
@@ -222,10 +260,15 @@ static void call_tail(struct calls *calls, const struct departure *from, const s
     uint32_t context = from->charged ? from->charged : stack->top->context;
     if (tails == MAX_TAILS)
         pop(calls, 0, 0);
-    calls_push(calls, address, from->exit, context, from->flags & PLAN_OWN_CALL);
-    stack->top->tails = MIN(tails + 1, MAX_TAILS);
-    stack->top->flags |= is_known ? FRAME_TAIL : 0;
-    calls_reach(calls, callee);
+    push(calls, (struct frame){
+                    .address = address,
+                    .exit = from->exit,
+                    .context = context,
+                    .flags = FRAME_WAITING | (is_known ? FRAME_TAIL : 0),
+                    .tails = MIN(tails + 1, MAX_TAILS),
+                    .needs_via = from->flags & PLAN_OWN_CALL,
+                });
+    reach(calls, callee);
     if (!address) /* the call that it continues began while instrumentation was off */
         pop(calls, 0, 0);
 }
@@ -309,7 +352,7 @@ static bool land(struct calls *calls, const struct departure *from, const struct
             return false;
         calls_begin_thread(calls, stack_pointer);
         calls->stack->departure.kind = DEPART_NOWHERE;
-        calls_reach(calls, to);
+        reach(calls, to);
         return true;
     }
 
@@ -327,7 +370,7 @@ static bool land(struct calls *calls, const struct departure *from, const struct
     return false;
 }
 
-void calls_jump(struct calls *calls, enum departure_kind kind, const struct plan *to)
+static void jump(struct calls *calls, enum departure_kind kind, const struct plan *to)
 {
     const struct departure *pending = &calls->stack->departure;
     const struct departure *from = &(struct departure){
@@ -346,15 +389,15 @@ void calls_jump(struct calls *calls, enum departure_kind kind, const struct plan
     top = calls->stack->top;
     if (top->flags & FRAME_WAITING) {
         if (kind == DEPART_JUMP) /* else the lazy resolver is entered, with more on the stack */
-            calls_reach(calls, to);
+            reach(calls, to);
     } else if (starts_function && (from->kind != DEPART_JUMP || to->function != from->function)) {
         call_tail(calls, from, to);
     } else if (from->kind != DEPART_JUMP && calls->makes_marks) {
-        calls_mark(calls, MARK_JUMP, from->exit, 0, first_block(calls, to)->form.address);
+        add_mark(calls, MARK_JUMP, from->exit, 0, first_block(calls, to)->form.address);
     }
 }
 
-void calls_reach_hook(struct calls *calls, const struct plan *plan, const uint64_t *run)
+static void reach_hook(struct calls *calls, const struct plan *plan, const uint64_t *run)
 {
     struct thread *thread = calls->thread;
     struct frame *frame = calls->stack->top;
@@ -368,13 +411,39 @@ void calls_reach_hook(struct calls *calls, const struct plan *plan, const uint64
     frame->flags |= thread->is_in_allocator ? FRAME_ALLOCATOR : 0;
 }
 
-void calls_depart_slowly(struct calls *calls, const struct plan *plan, const uint64_t *run)
+void calls_arrive(struct calls *calls, const struct plan *plan, const uint64_t *run)
+{
+    enum departure_kind kind = calls->stack->departure.kind;
+    if (kind == DEPART_NOWHERE)
+        return;
+    calls->stack->departure.kind = DEPART_NOWHERE;
+    if (kind == DEPART_CALL)
+        reach(calls, plan);
+    else
+        jump(calls, kind, plan);
+    if (plan->flags & PLAN_HOOK)
+        reach_hook(calls, plan, run);
+}
+
+void calls_depart(struct calls *calls, const struct plan *plan, const uint64_t *run)
 {
     if (plan->departure == DEPART_SYSTEM_CALL) {
         calls->thread->system_exit = plan->exit;
         return;
     }
+    const struct frame *top = calls->stack->top;
     struct departure *departure = &calls->stack->departure;
+    uint64_t level = plan_stack_pointer(plan, run) + calls->return_address_size;
+    if (plan->departure == DEPART_CALL) {
+        make_room(calls, level);
+        push(calls, frame_of_call(calls->stack->top, plan, level));
+        departure->kind = DEPART_CALL;
+        return;
+    }
+    if (plan->departure == DEPART_INDIRECT && top->flags & FRAME_WAITING && level == top->address) {
+        departure->kind = DEPART_CALL; /* from a stub or the lazy resolver */
+        return;
+    }
     departure->exit = plan->exit;
     departure->function = plan->function;
     departure->charged = plan->charged;
@@ -382,7 +451,7 @@ void calls_depart_slowly(struct calls *calls, const struct plan *plan, const uin
     departure->stack_pointer = plan_stack_pointer(plan, run);
     departure->result = plan->departure == DEPART_RETURN ? run[plan->result_word] : 0;
     if (plan->departure == DEPART_RETURN && plan->target_word &&
-        calls->stack->top->address == departure->stack_pointer)
+        top->address == departure->stack_pointer)
         pop_chain(calls, run[plan->target_word], departure->result);
     else
         departure->kind = plan->departure;

@@ -48,112 +48,100 @@ void calls_leave_handler(struct calls *calls);
 /* The actor for the runtime's work at the running thread's system call or client request. */
 uint32_t calls_system_actor(struct calls *calls, const char *via);
 
-/* The rare cases of the functions below. */
-void calls_jump(struct calls *calls, enum departure_kind kind, const struct plan *to);
-void calls_reach_hook(struct calls *calls, const struct plan *plan, const uint64_t *run);
-void calls_depart_slowly(struct calls *calls, const struct plan *plan, const uint64_t *run);
-void calls_make_room(struct calls *calls, uint64_t address);
-uint32_t calls_find_context(struct calls *calls, const struct plan *callee);
-
-HOT_INLINE void calls_mark(struct calls *calls, enum mark_kind kind, uint32_t exit,
-                           uint32_t function, uint64_t address)
-{
-    if (calls->makes_marks)
-        dispatch_mark(calls->dispatch, kind, exit, function, address);
-}
-
-HOT_INLINE void calls_push(struct calls *calls, uint64_t address, uint32_t exit, uint32_t charged,
-                           bool needs_via)
-{
-    struct stack *stack = calls->stack;
-    if (G_UNLIKELY(stack->top == stack->last))
-        stack_grow(stack);
-    uint32_t context = charged ? charged : stack->top->context;
-    *++stack->top = (struct frame){
-        .address = address,
-        .exit = exit,
-        .context = context,
-        .flags = FRAME_WAITING,
-        .needs_via = needs_via,
-    };
-}
-
-/* The first code of the runtime that an own line reaches gives the context its via. */
-HOT_INLINE void calls_name_via(struct calls *calls, struct frame *frame, const struct plan *callee)
-{
-    if (!(frame->needs_via & ((callee->flags & PLAN_RUNTIME) != 0)))
-        return;
-    uint32_t context = *tally_at(&calls->contexts, tally_pair(frame->exit, callee->function));
-    frame->context = G_LIKELY(context) ? context : calls_find_context(calls, callee);
-    frame->needs_via = false;
-}
-
-/* The top frame is waiting, and this is either its function or a stub on the way. */
-HOT_INLINE void calls_reach(struct calls *calls, const struct plan *callee)
-{
-    struct frame *frame = calls->stack->top;
-    calls_name_via(calls, frame, callee);
-    if (callee->flags & PLAN_STUB)
-        return;
-    frame->function = callee->function;
-    frame->flags &= ~FRAME_WAITING;
-    if (G_UNLIKELY(callee->flags & PLAN_WATCHED)) {
-        frame->flags |= FRAME_WATCHED;
-        selector_enter(calls->selector, calls->thread, callee->function);
-    }
-    calls_mark(calls, MARK_ENTER, frame->exit, callee->function, frame->address);
-}
-
-/* Before a run, if a departure may be pending. */
-HOT_INLINE void calls_arrive(struct calls *calls, const struct plan *plan, const uint64_t *run)
-{
-    struct stack *stack = calls->stack;
-    enum departure_kind kind = stack->departure.kind;
-    stack->departure.kind = DEPART_NOWHERE;
-    if (G_LIKELY(kind == DEPART_CALL))
-        calls_reach(calls, plan);
-    else if (kind != DEPART_NOWHERE)
-        calls_jump(calls, kind, plan);
-    if (G_UNLIKELY(plan->flags & PLAN_HOOK) && kind != DEPART_NOWHERE)
-        calls_reach_hook(calls, plan, run);
-}
+/* After a run that has a departure, and before a run if one may be pending. */
+void calls_depart(struct calls *calls, const struct plan *plan, const uint64_t *run);
+void calls_arrive(struct calls *calls, const struct plan *plan, const uint64_t *run);
 
 HOT_INLINE uint64_t plan_stack_pointer(const struct plan *plan, const uint64_t *run)
 {
     return (run[plan->stack_word] + plan->stack_offset) % ADDRESS_LIMIT;
 }
 
-/* After a run that has a departure. `next` is the plan of the next run, if that is known. Returns
- * true if a departure may be pending. */
-HOT_INLINE bool calls_depart(struct calls *calls, const struct plan *plan, const uint64_t *run,
-                             const struct plan *next)
+/* The frame of a call that the plan makes from `top`, before its function is known. */
+HOT_INLINE struct frame frame_of_call(const struct frame *top, const struct plan *plan,
+                                      uint64_t address)
+{
+    return (struct frame){
+        .address = address,
+        .exit = plan->exit,
+        .context = plan->charged ? plan->charged : top->context,
+        .flags = FRAME_WAITING,
+        .needs_via = plan->flags & PLAN_OWN_CALL,
+    };
+}
+
+/* The first code of the runtime that an own line reaches gives the context its via. */
+HOT_INLINE bool frame_gets_via(const struct frame *frame, const struct plan *callee)
+{
+    return callee->flags & PLAN_RUNTIME && frame->needs_via;
+}
+
+/* Stores at `top` what a waiting frame becomes at its function, or at a stub on the way. */
+HOT_INLINE bool calls_reach_quickly(const struct calls *calls, struct position *position,
+                                    struct frame *top, struct frame frame,
+                                    const struct plan *callee, bool makes_marks)
+{
+    if (G_UNLIKELY(callee->flags & (PLAN_WATCHED | PLAN_HOOK)))
+        return false;
+    if (frame_gets_via(&frame, callee)) {
+        uint64_t key = tally_pair(frame.exit, callee->function);
+        const struct tally_entry *known = tally_home(&calls->contexts, key);
+        if (G_UNLIKELY(known->key != key))
+            return false;
+        frame.context = known->value;
+        frame.needs_via = false;
+    }
+    if (!(callee->flags & PLAN_STUB)) {
+        frame.function = callee->function;
+        frame.flags &= ~FRAME_WAITING;
+        if (makes_marks)
+            position_mark(position, MARK_ENTER, frame.exit, frame.function, frame.address);
+    }
+    top->address = frame.address;
+    top->function = frame.function;
+    top->exit = frame.exit;
+    top->context = frame.context;
+    top->flags = frame.flags;
+    top->tails = frame.tails;
+    top->needs_via = frame.needs_via;
+    return true;
+}
+
+/* Does the same as calls_depart() and calls_arrive() for a plain call, return or switch, and
+ * otherwise nothing. There must be room for a mark. */
+HOT_INLINE bool calls_pass_quickly(const struct calls *calls, struct position *position,
+                                   const struct plan *plan, const uint64_t *run,
+                                   const struct plan *next, bool makes_marks)
 {
     struct stack *stack = calls->stack;
     struct frame *top = stack->top;
     uint64_t stack_pointer = plan_stack_pointer(plan, run);
+    if (plan->departure == DEPART_RETURN) {
+        if (G_UNLIKELY(top->address != stack_pointer || top->flags || !plan->target_word))
+            return false;
+        stack->top = top - 1;
+        if (makes_marks)
+            position_mark(position, MARK_LEAVE, top->exit, top->function, run[plan->target_word]);
+        return true;
+    }
     uint64_t level = stack_pointer + calls->return_address_size;
     if (plan->departure == DEPART_CALL) {
-        if (G_UNLIKELY(level + calls->return_address_size > top->address))
-            calls_make_room(calls, level);
-        calls_push(calls, level, plan->exit, plan->charged, plan->flags & PLAN_OWN_CALL);
-        stack->departure.kind = DEPART_CALL;
+        if (G_UNLIKELY(level + calls->return_address_size > top->address || top == stack->last) ||
+            !calls_reach_quickly(calls, position, top + 1, frame_of_call(top, plan, level), next,
+                                 makes_marks))
+            return false;
+        stack->top = top + 1;
         return true;
     }
-    if (plan->departure == DEPART_RETURN && top->address == stack_pointer && !top->flags &&
-        plan->target_word) {
-        stack->top--;
-        calls_mark(calls, MARK_LEAVE, top->exit, top->function, run[plan->target_word]);
+    if (plan->departure != DEPART_INDIRECT)
         return false;
-    }
-    if (plan->departure == DEPART_INDIRECT && top->flags & FRAME_WAITING && level == top->address) {
-        stack->departure.kind = DEPART_CALL; /* from a stub or the lazy resolver */
-        return true;
-    }
-    if (plan->departure == DEPART_INDIRECT && next && level <= top->address && plan->target_word &&
-        next->function == plan->function && !(next->flags & (PLAN_ENTRY | PLAN_STUB))) {
-        calls_mark(calls, MARK_JUMP, plan->exit, 0, run[plan->target_word]);
+    if (top->flags & FRAME_WAITING)
+        return level == top->address &&
+               calls_reach_quickly(calls, position, top, *top, next, makes_marks);
+    if (level > top->address || !plan->target_word || next->function != plan->function ||
+        next->flags & (PLAN_ENTRY | PLAN_STUB))
         return false;
-    }
-    calls_depart_slowly(calls, plan, run);
+    if (makes_marks)
+        position_mark(position, MARK_JUMP, plan->exit, 0, run[plan->target_word]);
     return true;
 }

@@ -70,20 +70,59 @@ HOT_INLINE void dispatch_access(struct dispatch *dispatch, uint64_t address, uin
     dispatch->actor[index] = actor;
 }
 
-/* `subject` is the function or the actor. The result may be given a size. */
-HOT_INLINE struct mark *dispatch_mark(struct dispatch *dispatch, enum mark_kind kind, uint32_t exit,
-                                      uint32_t subject, uint64_t address)
+/* How far the batch has been filled. A hot loop keeps this in registers, and stores it before it
+ * calls anything. */
+struct position {
+    size_t accesses;
+    size_t runs;
+    uint64_t clock;
+    struct mark *mark;
+};
+
+HOT_INLINE struct position dispatch_load_position(struct dispatch *dispatch)
+{
+    const struct batch *batch = &dispatch->batch;
+    return (struct position){batch->access_count, batch->run_count, batch->end_clock,
+                             dispatch->marks + batch->mark_count};
+}
+
+HOT_INLINE void dispatch_store_position(struct dispatch *dispatch, struct position position)
 {
     struct batch *batch = &dispatch->batch;
-    if (G_UNLIKELY(batch->mark_count == BATCH_CAPACITY))
-        dispatch_flush(dispatch);
-    struct mark *mark = &dispatch->marks[batch->mark_count++];
-    mark->accesses = batch->access_count;
-    mark->runs = batch->run_count;
+    batch->access_count = position.accesses;
+    batch->run_count = position.runs;
+    batch->end_clock = position.clock;
+    batch->mark_count = position.mark - dispatch->marks;
+}
+
+HOT_INLINE bool position_has_room_for_mark(const struct dispatch *dispatch,
+                                           const struct position *position)
+{
+    return position->mark < dispatch->marks + BATCH_CAPACITY;
+}
+
+/* `subject` is the function or the actor. The result may be given a size. */
+HOT_INLINE struct mark *position_mark(struct position *position, enum mark_kind kind, uint32_t exit,
+                                      uint32_t subject, uint64_t address)
+{
+    struct mark *mark = position->mark++;
+    mark->accesses = position->accesses;
+    mark->runs = position->runs;
     mark->kind = kind;
     mark->exit = exit;
     mark->function = subject;
     mark->address = address;
-    mark->clock = batch->end_clock;
+    mark->clock = position->clock;
     return mark;
+}
+
+/* The same, making room first. */
+HOT_INLINE struct mark *dispatch_mark(struct dispatch *dispatch, enum mark_kind kind, uint32_t exit,
+                                      uint32_t subject, uint64_t address)
+{
+    if (G_UNLIKELY(dispatch->batch.mark_count == BATCH_CAPACITY))
+        dispatch_flush(dispatch);
+    struct position position = dispatch_load_position(dispatch);
+    dispatch->batch.mark_count++;
+    return position_mark(&position, kind, exit, subject, address);
 }

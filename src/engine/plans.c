@@ -51,11 +51,14 @@ void plans_init(struct plans *plans, struct process *process, bool with_accesses
         .with_accesses = with_accesses,
         .with_calls = with_calls,
         .more_lanes = g_array_set_size(g_array_new(false, true, sizeof(struct lanes)), 1),
-        .steps = g_array_new(false, false, sizeof(struct step)),
+        .step_exits = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), STEP_LANES),
+        .step_ends = g_array_set_size(g_array_new(false, true, sizeof(uint16_t)), STEP_LANES),
         .legs = g_array_new(false, false, sizeof(struct leg)),
         .addresses = g_array_new(false, false, sizeof(struct address)),
     };
-    table_init(&plans->first, 0);
+    table_init(&plans->first, FIRST_EXIT);
+    for (size_t kind = 0; kind < FIRST_EXIT; kind++)
+        plans->first.plans[kind].words = UINT16_MAX; /* so that no event passes for a run */
     table_init(&plans->later, 1);
     tally_init(&plans->cut_exits);
 }
@@ -65,7 +68,8 @@ void plans_deinit(struct plans *plans)
     table_deinit(&plans->first);
     table_deinit(&plans->later);
     g_array_unref(plans->more_lanes);
-    g_array_unref(plans->steps);
+    g_array_unref(plans->step_exits);
+    g_array_unref(plans->step_ends);
     g_array_unref(plans->legs);
     g_array_unref(plans->addresses);
     tally_deinit(&plans->cut_exits);
@@ -155,13 +159,15 @@ static void plan_accesses(struct plans *plans, struct plan *plan, uint32_t first
     if (!left)
         return;
     const struct address *addresses = &g_array_index(plans->addresses, struct address, first);
+    plan->flags |= left > PLAN_ROOM ? PLAN_IRREGULAR : 0;
     for (struct lanes *lanes = &plan->lanes;;) {
         plan->flags |= fill_lanes(plans, lanes, addresses, left);
         addresses += lanes->count;
         left -= lanes->count;
         if (!left)
             return;
-        uint32_t more = lanes->more = plans->more_lanes->len;
+        uint32_t more = plans->more_lanes->len;
+        plan->more = plan->more ?: more;
         lanes = &g_array_index(g_array_set_size(plans->more_lanes, more + 1), struct lanes, more);
     }
 }
@@ -187,7 +193,7 @@ static const struct leg *plan_stretch(struct plans *plans, struct plan *plan,
 {
     const struct block *block = code_block(&plans->process->code, first->block);
     *plan = (struct plan){
-        .first_step = plans->steps->len,
+        .first_step = plans->step_exits->len - STEP_LANES,
         .block = first->block,
         .function = place_of(plans->process, block->first_instruction)->host,
         .arguments_word = first->form.arguments_word,
@@ -198,8 +204,9 @@ static const struct leg *plan_stretch(struct plans *plans, struct plan *plan,
     do {
         plan->accesses += leg->exit_form.accesses;
         plan->instructions += leg->exit_form.instructions;
+        g_array_insert_val(plans->step_exits, plan->first_step + plan->steps, leg->exit);
+        g_array_insert_val(plans->step_ends, plan->first_step + plan->steps, plan->accesses);
         plan->steps++;
-        g_array_append_vals(plans->steps, &(struct step){leg->exit, plan->accesses}, 1);
     } while (leg++->departure == DEPART_NOWHERE && leg < end);
     plan_accesses(plans, plan, first->first_address);
     plan_departure(plans->process, plan, leg - 1);
@@ -289,7 +296,7 @@ static void settle_table(struct plans *plans, const struct plan_table *table)
 {
     for (struct plan *plan = table->plans; plan < table->plans + table->count; plan++) {
         for (uint32_t i = 0; plan->runs && i < plan->steps; i++)
-            code_exit(&plans->process->code, plans_steps(plans, plan)[i].exit)->runs += plan->runs;
+            code_exit(&plans->process->code, plans_exits(plans, plan)[i])->runs += plan->runs;
         plan->runs = 0;
     }
 }

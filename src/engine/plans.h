@@ -5,6 +5,9 @@
 #include "engine/blocks.h"
 
 #define LANES 4
+#define STEP_LANES 8
+/* A plan that is not irregular has no more accesses, and none has more steps. */
+#define PLAN_ROOM 128
 
 /* Set in a lane's actor if the access is the runtime's, and so is charged to the caller's line. */
 #define ACTOR_BORROWS (UINT32_C(1) << 31)
@@ -28,7 +31,8 @@ enum plan_flag {
     PLAN_HOOK = 16,
     /* Of the last one: `charged` is its own line, and has no via yet. */
     PLAN_OWN_CALL = 32,
-    /* Some access may be off, moves no bytes or has a very high address: its site must be read. */
+    /* It has very many accesses, or one that may be off, moves no bytes or has a very high address,
+     * so that its site must be read. */
     PLAN_IRREGULAR = 64,
 };
 
@@ -39,19 +43,13 @@ struct lanes {
     uint32_t site[LANES];
     uint16_t shape[LANES];
     int8_t halves[2 * LANES]; /* the half-words that each offset is added to, or -1 for none */
-    uint32_t more;            /* the index of the plan's next lanes, or 0 */
     uint16_t first_word;
     uint16_t count;
 };
 
-/* One block of a plan. */
-struct step {
-    uint32_t exit;
-    uint32_t accesses; /* of the plan, up to that exit */
-};
-
 struct plan {
     struct lanes lanes;
+    uint32_t more; /* the index of the lanes that follow, if those are not all */
     uint64_t runs; /* counted, and not yet added to those of the exits */
     uint32_t then; /* the index of the run's next plan, or 0 */
     uint32_t first_step;
@@ -82,10 +80,12 @@ struct plans {
     struct process *process;
     bool with_accesses;
     bool with_calls;
-    struct plan_table first; /* of each run, by the stream's id of its exit, minus FIRST_EXIT */
+    struct plan_table first; /* of each run, by the stream's id of its exit */
     struct plan_table later; /* from 1 */
     GArray *more_lanes;      /* from 1 */
-    GArray *steps;
+    /* A step is one block of a plan. Both arrays end with STEP_LANES unused entries. */
+    GArray *step_exits; /* uint32_t */
+    GArray *step_ends;  /* uint16_t: the accesses of the plan, up to that exit */
     struct tally cut_exits; /* by block and instruction */
 
     /* The path whose blocks are being described. */
@@ -107,13 +107,12 @@ uint32_t plans_cut_exit(struct plans *plans, uint32_t block, uint64_t address);
 /* Brings the `runs` of all exits up to date. */
 void plans_settle(struct plans *plans);
 
-HOT_INLINE const struct lanes *plans_next_lanes(const struct plans *plans,
-                                                const struct lanes *lanes)
+HOT_INLINE const struct lanes *plans_more_lanes(const struct plans *plans, const struct plan *plan)
 {
-    return &g_array_index(plans->more_lanes, struct lanes, lanes->more);
+    return &g_array_index(plans->more_lanes, struct lanes, plan->more);
 }
 
-HOT_INLINE const struct step *plans_steps(const struct plans *plans, const struct plan *plan)
+HOT_INLINE const uint32_t *plans_exits(const struct plans *plans, const struct plan *plan)
 {
-    return &g_array_index(plans->steps, struct step, plan->first_step);
+    return &g_array_index(plans->step_exits, uint32_t, plan->first_step);
 }

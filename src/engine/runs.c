@@ -12,22 +12,25 @@ typedef VECTOR(int32_t, LANES) lane_signs;
 typedef VECTOR(uint64_t, LANES) lane_words;
 typedef VECTOR(int32_t, 2 * LANES) lane_halves;
 
+typedef VECTOR(uint32_t, STEP_LANES) step_exits;
+typedef VECTOR(uint16_t, STEP_LANES) step_ends;
+
 /* An access by the runtime is charged to the context, if there is one; it stays local or not. */
 struct charge {
-    lane_ids kept;
+    lane_ids replaced; /* the bits that come from the context */
     lane_ids context;
 };
 
 HOT_INLINE struct charge current_charge(const struct calls *calls)
 {
-    uint32_t context = calls->stack->top->context;
-    return (struct charge){(lane_ids){0} + (context ? 1 : ~ACTOR_BORROWS), (lane_ids){0} + context};
+    lane_ids context = (lane_ids){0} + calls->stack->top->context;
+    return (struct charge){((lane_ids)(context != 0) & ~1U) | ACTOR_BORROWS, context};
 }
 
 HOT_INLINE lane_ids charge_lanes(lane_ids actors, struct charge charge)
 {
-    lane_ids borrows = (lane_ids)((lane_signs)actors >> 31);
-    return actors ^ ((((actors & charge.kept) | charge.context) ^ actors) & borrows);
+    lane_ids replaced = (lane_ids)((lane_signs)actors >> 31) & charge.replaced;
+    return actors ^ ((actors ^ charge.context) & replaced);
 }
 
 HOT_INLINE lane_words lane_addresses(const struct lanes *lanes, const uint64_t *run)
@@ -44,16 +47,6 @@ HOT_INLINE lane_words lane_addresses(const struct lanes *lanes, const uint64_t *
 #endif
     lane_words offsets = {offset[0], offset[1], offset[2], offset[3]};
     return ((lane_words)(picked & ~(halves >> 31)) + offsets) & (ADDRESS_LIMIT - 1);
-}
-
-/* Writes all lanes, whatever number of them is in use. */
-HOT_INLINE void add_lanes(struct dispatch *dispatch, size_t index, const struct lanes *lanes,
-                          const uint64_t *run, struct charge charge)
-{
-    *(lane_words *)&dispatch->address[index] = lane_addresses(lanes, run);
-    *(lane_shapes *)&dispatch->shape[index] = *(const lane_shapes *)lanes->shape;
-    *(lane_ids *)&dispatch->site[index] = *(const lane_ids *)lanes->site;
-    *(lane_ids *)&dispatch->actor[index] = charge_lanes(*(const lane_ids *)lanes->actor, charge);
 }
 
 static void add_irregular(struct calls *calls, const struct lanes *lanes, size_t lane,
@@ -96,7 +89,7 @@ static void take_slowly(struct calls *calls, const struct plan *plan, const uint
     const struct lanes *lanes = &plan->lanes;
     size_t lane = 0;
     for (uint32_t step = 0; step < plan->steps; step++) {
-        uint32_t id = plans_steps(calls->plans, plan)[step].exit;
+        uint32_t id = plans_exits(calls->plans, plan)[step];
         struct exit *exit = code_exit(&calls->process->code, id);
         uint32_t accesses = exit->form.accesses;
         if (cut && step + 1 == plan->steps) {
@@ -105,7 +98,7 @@ static void take_slowly(struct calls *calls, const struct plan *plan, const uint
         }
         for (; accesses; accesses--, lane++) {
             if (lane == lanes->count) {
-                lanes = plans_next_lanes(calls->plans, lanes);
+                lanes = lanes == &plan->lanes ? plans_more_lanes(calls->plans, plan) : lanes + 1;
                 lane = 0;
             }
             add_irregular(calls, lanes, lane, run);
@@ -119,134 +112,197 @@ static void take_slowly(struct calls *calls, const struct plan *plan, const uint
     }
 }
 
-/* The parts of the batch that change with each run, kept in registers meanwhile. */
-struct position {
-    size_t accesses;
-    size_t runs;
-    uint64_t clock;
+/* What the batch is to hold. Each set that is in use gets a loop that does no more than it must. */
+enum detail {
+    WITH_ACCESSES = 1,
+    WITH_SITES = 2,
+    WITH_RUNS = 4,
+    WITH_MARKS = 8,
 };
 
-HOT_INLINE struct position load_position(const struct batch *batch)
+/* Writes all lanes, whatever number of them is in use. */
+HOT_INLINE void add_lanes(struct dispatch *dispatch, struct position *position,
+                          const struct lanes *lanes, const uint64_t *run, struct charge charge,
+                          unsigned details)
 {
-    return (struct position){batch->access_count, batch->run_count, batch->end_clock};
+    size_t index = position->accesses;
+    lane_words addresses = lane_addresses(lanes, run);
+    __builtin_prefetch(run + lanes->first_word + PREFETCH_WORDS);
+    position->accesses += lanes->count;
+    *(lane_words *)(dispatch->address + index) = addresses;
+    *(lane_shapes *)(dispatch->shape + index) = *(const lane_shapes *)lanes->shape;
+    if (details & WITH_SITES)
+        *(lane_ids *)(dispatch->site + index) = *(const lane_ids *)lanes->site;
+    *(lane_ids *)(dispatch->actor + index) = charge_lanes(*(const lane_ids *)lanes->actor, charge);
 }
 
-HOT_INLINE void store_position(struct batch *batch, struct position position)
+HOT_INLINE void add_steps(struct dispatch *dispatch, struct position *position,
+                          const struct plans *plans, const struct plan *plan)
 {
-    batch->access_count = position.accesses;
-    batch->run_count = position.runs;
-    batch->end_clock = position.clock;
+    const uint32_t *exits = plans_exits(plans, plan);
+    const uint16_t *ends = &g_array_index(plans->step_ends, uint16_t, plan->first_step);
+    size_t step = 0, steps = plan->steps;
+    do {
+        *(step_exits *)(dispatch->run_exit + position->runs + step) =
+            *(const step_exits *)(exits + step);
+        *(step_ends *)(dispatch->run_end + position->runs + step) =
+            *(const step_ends *)(ends + step) + (uint16_t)position->accesses;
+    } while (G_UNLIKELY((step += STEP_LANES) < steps));
+    position->runs += steps;
 }
 
 HOT_INLINE void take_quickly(struct dispatch *dispatch, const struct plans *plans,
                              struct position *position, struct plan *plan, const uint64_t *run,
-                             struct charge charge, unsigned needs)
+                             struct charge charge, unsigned details)
 {
-    if (needs & NEED_RUNS) {
-        const struct step *step = plans_steps(plans, plan);
-        for (const struct step *end = step + plan->steps; step < end; step++) {
-            dispatch->run_exit[position->runs] = step->exit;
-            dispatch->run_end[position->runs++] = position->accesses + step->accesses;
-        }
+    if (details & WITH_RUNS)
+        add_steps(dispatch, position, plans, plan);
+    if (!(details & WITH_ACCESSES)) {
+        __builtin_prefetch(run + PREFETCH_WORDS);
+        return;
     }
-    for (const struct lanes *lanes = &plan->lanes; needs & NEED_ACCESSES;
-         lanes = plans_next_lanes(plans, lanes)) {
-        __builtin_prefetch(run + lanes->first_word + PREFETCH_WORDS);
-        add_lanes(dispatch, position->accesses, lanes, run, charge);
-        position->accesses += lanes->count;
-        if (!lanes->more)
-            break;
-    }
-    position->clock += plan->instructions;
-    plan->runs += dispatch->batch.counting;
+    size_t end = position->accesses + plan->accesses;
+    add_lanes(dispatch, position, &plan->lanes, run, charge, details);
+    if (position->accesses == end)
+        return;
+    const struct lanes *lanes = plans_more_lanes(plans, plan);
+    do
+        add_lanes(dispatch, position, lanes++, run, charge, details);
+    while (position->accesses != end);
 }
 
-/* Null unless the record is a known run, and ends in time. */
-HOT_INLINE struct plan *plan_at(const struct plans *plans, const uint64_t *run, const uint64_t *end,
-                                const uint64_t **after_ret)
+/* A plan in the stream, or none. */
+struct cursor {
+    struct plan *plan;
+    const uint64_t *run;
+    const uint64_t *after; /* the run */
+};
+
+/* Has no plan unless the record is a known run, and ends in time. */
+HOT_INLINE struct cursor cursor_at(const struct plans *plans, const uint64_t *run,
+                                   const uint64_t *end)
 {
     uint64_t header = __atomic_load_n(run, __ATOMIC_RELAXED);
-    uint64_t index = record_id(header) - FIRST_EXIT;
-    *after_ret = run + record_words(header);
-    if (G_UNLIKELY(*after_ret > end || index >= plans->first.count))
-        return NULL;
-    struct plan *plan = &plans->first.plans[index];
-    return G_LIKELY(plan->words == record_words(header)) ? plan : NULL;
+    struct cursor cursor = {NULL, run, run + record_words(header)};
+    if (G_UNLIKELY(cursor.after > end || record_id(header) >= plans->first.count))
+        return cursor;
+    struct plan *plan = &plans->first.plans[record_id(header)];
+    if (G_UNLIKELY(plan->words != record_words(header)))
+        return cursor;
+    if (!plan)
+        __builtin_unreachable();
+    cursor.plan = plan;
+    return cursor;
 }
 
-/* `needs` is a constant, so that each use is a loop that does no more than it must. */
-HOT_INLINE const uint64_t *take_all(struct calls *calls, const uint64_t *run, const uint64_t *end,
-                                    unsigned needs)
+HOT_INLINE struct cursor cursor_next(const struct plans *plans, struct cursor cursor,
+                                     const uint64_t *end)
+{
+    if (!cursor.plan->then)
+        return cursor_at(plans, cursor.after, end);
+    cursor.plan = &plans->later.plans[cursor.plan->then];
+    if (!cursor.plan)
+        __builtin_unreachable();
+    return cursor;
+}
+
+HOT_INLINE bool has_room(const struct position *position, unsigned details)
+{
+    return (!(details & WITH_ACCESSES) || position->accesses < BATCH_CAPACITY - PLAN_ROOM) &&
+           (!(details & WITH_RUNS) || position->runs < BATCH_CAPACITY - PLAN_ROOM);
+}
+
+/* Goes on for as long as it need call nothing, so that all stays in registers. Returns true if only
+ * the departure is left to do for the plan where it stops, and false if all is. */
+HOT_INLINE bool take_while_quick(struct calls *calls, struct cursor *cursor, const uint64_t *end,
+                                 unsigned details)
 {
     struct dispatch *dispatch = calls->dispatch;
-    struct batch *batch = &dispatch->batch;
-    const struct plans plans = *calls->plans;
-    const uint64_t *after;
-    struct plan *plan = plan_at(&plans, run, end, &after);
-    if (plan)
-        calls_arrive(calls, plan, run);
-    struct position position = load_position(batch);
+    const struct plans *plans = calls->plans;
+    struct position position = dispatch_load_position(dispatch);
     struct charge charge = current_charge(calls);
-    while (plan) {
-        if (!(needs & NEED_ACCESSES))
-            __builtin_prefetch(run + PREFETCH_WORDS);
-        size_t fill = (needs & NEED_ACCESSES ? position.accesses + plan->accesses : 0) |
-                      (needs & NEED_RUNS ? position.runs + plan->steps : 0);
-        if (G_UNLIKELY(fill >= BATCH_CAPACITY)) {
-            store_position(batch, position);
-            dispatch_flush(dispatch);
-            position = load_position(batch);
-            charge = current_charge(calls);
+    uint64_t counting = dispatch->batch.counting;
+    bool is_taken = false;
+    while (G_LIKELY(has_room(&position, details) && !(cursor->plan->flags & PLAN_IRREGULAR))) {
+        struct plan *plan = cursor->plan;
+        take_quickly(dispatch, plans, &position, plan, cursor->run, charge, details);
+        position.clock += plan->instructions;
+        plan->runs += counting;
+        if (plan->departure == DEPART_NOWHERE) {
+            *cursor = cursor_at(plans, cursor->after, end);
+            if (!cursor->plan)
+                break;
+            continue;
         }
-        if (G_UNLIKELY(plan->flags & PLAN_IRREGULAR)) {
-            store_position(batch, position);
-            take_slowly(calls, plan, run, 0);
-            position = load_position(batch);
-            charge = current_charge(calls);
-        } else {
-            take_quickly(dispatch, &plans, &position, plan, run, charge, needs);
+        struct cursor next = cursor_next(plans, *cursor, end);
+        if (G_UNLIKELY(!next.plan ||
+                       (details & WITH_MARKS && !position_has_room_for_mark(dispatch, &position)) ||
+                       !calls_pass_quickly(calls, &position, plan, cursor->run, next.plan,
+                                           details & WITH_MARKS))) {
+            is_taken = true;
+            break;
         }
-
-        const struct plan *last_plan = plan;
-        const uint64_t *last_run = run;
-        if (plan->then) {
-            plan = &plans.later.plans[plan->then];
-        } else {
-            run = after;
-            plan = plan_at(&plans, run, end, &after);
-        }
-        if (last_plan->departure != DEPART_NOWHERE) {
-            store_position(batch, position);
-            if (calls_depart(calls, last_plan, last_run, plan) && plan)
-                calls_arrive(calls, plan, run);
-            position = load_position(batch);
-            charge = current_charge(calls);
-        }
+        *cursor = next;
+        charge = current_charge(calls);
     }
-    store_position(batch, position);
-    return run;
+    dispatch_store_position(dispatch, position);
+    return is_taken;
 }
 
-HOT_LOOP const uint64_t *runs_take(struct calls *calls, const uint64_t *next, const uint64_t *end)
+HOT_INLINE const uint64_t *take_all(struct calls *calls, const uint64_t *run, const uint64_t *end,
+                                    unsigned details)
 {
-    bool with_runs = calls->dispatch->needs & NEED_RUNS;
-    if (!calls->plans->with_accesses && !with_runs)
-        return take_all(calls, next, end, 0);
-    if (!with_runs)
-        return take_all(calls, next, end, NEED_ACCESSES);
-    return take_all(calls, next, end, NEED_ACCESSES | NEED_RUNS);
+    struct cursor cursor = cursor_at(calls->plans, run, end);
+    while (cursor.plan) {
+        calls_arrive(calls, cursor.plan, cursor.run);
+        bool is_taken = take_while_quick(calls, &cursor, end, details);
+        if (!cursor.plan)
+            break;
+        if (!is_taken && !(cursor.plan->flags & PLAN_IRREGULAR)) {
+            dispatch_flush(calls->dispatch);
+            continue;
+        }
+        if (!is_taken)
+            take_slowly(calls, cursor.plan, cursor.run, 0);
+        if (cursor.plan->departure != DEPART_NOWHERE)
+            calls_depart(calls, cursor.plan, cursor.run);
+        cursor = cursor_next(calls->plans, cursor, end);
+    }
+    return cursor.run;
+}
+
+#define DEFINE_LOOP(name, details)                                                                 \
+    HOT_LOOP static const uint64_t *name(struct calls *calls, const uint64_t *run,                 \
+                                         const uint64_t *end)                                      \
+    {                                                                                              \
+        return take_all(calls, run, end, details);                                                 \
+    }
+
+DEFINE_LOOP(take_nothing, 0)
+DEFINE_LOOP(take_calls, WITH_MARKS)
+DEFINE_LOOP(take_accesses, WITH_ACCESSES | WITH_SITES)
+DEFINE_LOOP(take_accesses_and_calls, WITH_ACCESSES | WITH_SITES | WITH_MARKS)
+DEFINE_LOOP(take_runs, WITH_ACCESSES | WITH_SITES | WITH_RUNS)
+DEFINE_LOOP(take_runs_and_calls, WITH_ACCESSES | WITH_SITES | WITH_RUNS | WITH_MARKS)
+
+const uint64_t *runs_take(struct calls *calls, const uint64_t *next, const uint64_t *end)
+{
+    if (calls->dispatch->needs & NEED_RUNS)
+        return (calls->makes_marks ? take_runs_and_calls : take_runs)(calls, next, end);
+    if (calls->plans->with_accesses)
+        return (calls->makes_marks ? take_accesses_and_calls : take_accesses)(calls, next, end);
+    return (calls->makes_marks ? take_calls : take_nothing)(calls, next, end);
 }
 
 bool runs_take_cut(struct calls *calls, struct plans *plans, const uint64_t *run, uint64_t address)
 {
-    const uint64_t *after;
-    const struct plan *plan = plan_at(plans, run, run + RECORD_MAX_WORDS, &after);
+    const struct plan *plan = cursor_at(plans, run, run + RECORD_MAX_WORDS).plan;
     if (!plan)
         return false;
     calls_arrive(calls, plan, run);
     while (plan->then) {
         take_slowly(calls, plan, run, 0);
-        calls_depart(calls, plan, run, NULL);
+        calls_depart(calls, plan, run);
         plan = &plans->later.plans[plan->then];
         calls_arrive(calls, plan, run);
     }
