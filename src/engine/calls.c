@@ -2,8 +2,6 @@
 
 #include "engine/machine.h"
 
-/* A longer chain of tail calls replaces its last frame, so that an endless one takes no memory. */
-#define MAX_TAILS 8
 /* A jump out of a function leaves no more than this on the stack, unless it changes stacks. */
 #define MAX_LEFT_BEHIND 4096
 /* The code that starts a thread or a coroutine may move the stack pointer by this much. */

@@ -107,39 +107,66 @@ HOT_INLINE bool calls_reach_quickly(const struct calls *calls, struct position *
     return true;
 }
 
-/* Does the same as calls_depart() and calls_arrive() for a plain call, return or switch, and
- * otherwise nothing. There must be room for a mark. */
+HOT_INLINE bool calls_enter_quickly(const struct calls *calls, struct position *position,
+                                    struct frame frame, const struct plan *callee, bool makes_marks)
+{
+    struct stack *stack = calls->stack;
+    struct frame *top = stack->top;
+    if (G_UNLIKELY(top == stack->last) ||
+        !calls_reach_quickly(calls, position, top + 1, frame, callee, makes_marks))
+        return false;
+    stack->top = top + 1;
+    return true;
+}
+
+HOT_INLINE bool calls_return_quickly(const struct calls *calls, struct position *position,
+                                     const struct plan *plan, const uint64_t *run, bool makes_marks)
+{
+    struct stack *stack = calls->stack;
+    struct frame *top = stack->top, *caller = top;
+    if (G_UNLIKELY(top->address != plan_stack_pointer(plan, run) || !plan->target_word))
+        return false;
+    for (; G_UNLIKELY(caller->flags); caller--)
+        if (caller->flags != FRAME_TAIL)
+            return false;
+    stack->top = caller - 1;
+    for (; makes_marks && G_UNLIKELY(top != caller); top--)
+        position_mark(position, MARK_LEAVE, top->exit, top->function, 0);
+    if (makes_marks)
+        position_mark(position, MARK_LEAVE, top->exit, top->function, run[plan->target_word]);
+    return true;
+}
+
+/* Does the same as calls_depart() and calls_arrive() for a plain call, tail call, return or switch,
+ * and otherwise nothing. There must be room for the marks. */
 HOT_INLINE bool calls_pass_quickly(const struct calls *calls, struct position *position,
                                    const struct plan *plan, const uint64_t *run,
                                    const struct plan *next, bool makes_marks)
 {
-    struct stack *stack = calls->stack;
-    struct frame *top = stack->top;
-    uint64_t stack_pointer = plan_stack_pointer(plan, run);
-    if (plan->departure == DEPART_RETURN) {
-        if (G_UNLIKELY(top->address != stack_pointer || top->flags || !plan->target_word))
-            return false;
-        stack->top = top - 1;
-        if (makes_marks)
-            position_mark(position, MARK_LEAVE, top->exit, top->function, run[plan->target_word]);
-        return true;
-    }
-    uint64_t level = stack_pointer + calls->return_address_size;
-    if (plan->departure == DEPART_CALL) {
-        if (G_UNLIKELY(level + calls->return_address_size > top->address || top == stack->last) ||
-            !calls_reach_quickly(calls, position, top + 1, frame_of_call(top, plan, level), next,
-                                 makes_marks))
-            return false;
-        stack->top = top + 1;
-        return true;
-    }
-    if (plan->departure != DEPART_INDIRECT)
-        return false;
+    if (plan->departure == DEPART_RETURN)
+        return calls_return_quickly(calls, position, plan, run, makes_marks);
+    struct frame *top = calls->stack->top;
+    uint64_t level = plan_stack_pointer(plan, run) + calls->return_address_size;
+    if (plan->departure == DEPART_CALL)
+        return G_LIKELY(level + calls->return_address_size <= top->address) &&
+               calls_enter_quickly(calls, position, frame_of_call(top, plan, level), next,
+                                   makes_marks);
+
+    bool is_indirect = plan->departure == DEPART_INDIRECT;
+    bool is_level = is_indirect ? level == top->address : plan->departure == DEPART_JUMP;
     if (top->flags & FRAME_WAITING)
-        return level == top->address &&
-               calls_reach_quickly(calls, position, top, *top, next, makes_marks);
-    if (level > top->address || !plan->target_word || next->function != plan->function ||
-        next->flags & (PLAN_ENTRY | PLAN_STUB))
+        return is_level && calls_reach_quickly(calls, position, top, *top, next, makes_marks);
+    if (next->flags & (PLAN_ENTRY | PLAN_STUB)) {
+        if (!is_level || next->function == plan->function || top->tails == MAX_TAILS ||
+            stack_is_empty(calls->stack))
+            return false;
+        struct frame frame = frame_of_call(top, plan, top->address);
+        frame.flags |= FRAME_TAIL;
+        frame.tails = top->tails + 1;
+        return calls_enter_quickly(calls, position, frame, next, makes_marks);
+    }
+    if (!is_indirect || level > top->address || !plan->target_word ||
+        next->function != plan->function)
         return false;
     if (makes_marks)
         position_mark(position, MARK_JUMP, plan->exit, 0, run[plan->target_word]);

@@ -43,6 +43,7 @@ void dispatch_add(struct dispatch *dispatch, struct analysis *analysis)
 {
     g_ptr_array_add(dispatch->analyses, analysis);
     dispatch->needs |= analysis->needs;
+    dispatch->reads_sites |= analysis->reach != REACH_NOTHING;
 }
 
 /* Copying batches to another core pays only if this thread keeps an analysis of accesses too. */

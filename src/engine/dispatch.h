@@ -7,6 +7,7 @@
 struct dispatch {
     struct batch batch; /* being filled; its end_clock is the process's clock */
     unsigned needs;     /* of all analyses */
+    bool reads_sites;   /* some analysis may */
     GPtrArray *analyses;
     struct analysis *relayed; /* the one of them that runs on a second thread, or null */
     struct relay *relay;
@@ -95,10 +96,10 @@ HOT_INLINE void dispatch_store_position(struct dispatch *dispatch, struct positi
     batch->mark_count = position.mark - dispatch->marks;
 }
 
-HOT_INLINE bool position_has_room_for_mark(const struct dispatch *dispatch,
-                                           const struct position *position)
+HOT_INLINE bool position_has_room_for_marks(const struct dispatch *dispatch,
+                                            const struct position *position, size_t count)
 {
-    return position->mark < dispatch->marks + BATCH_CAPACITY;
+    return position->mark <= dispatch->marks + BATCH_CAPACITY - count;
 }
 
 /* `subject` is the function or the actor. The result may be given a size. */

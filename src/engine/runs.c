@@ -236,7 +236,7 @@ HOT_INLINE bool take_while_quick(struct calls *calls, struct cursor *cursor, con
         }
         struct cursor next = cursor_next(plans, *cursor, end);
         if (G_UNLIKELY(!next.plan ||
-                       (details & WITH_MARKS && !position_has_room_for_mark(dispatch, &position)) ||
+                       (details & WITH_MARKS && !position_has_room_for_marks(dispatch, &position, MAX_TAILS + 1)) ||
                        !calls_pass_quickly(calls, &position, plan, cursor->run, next.plan,
                                            details & WITH_MARKS))) {
             is_taken = true;
@@ -280,8 +280,9 @@ HOT_INLINE const uint64_t *take_all(struct calls *calls, const uint64_t *run, co
 
 DEFINE_LOOP(take_nothing, 0)
 DEFINE_LOOP(take_calls, WITH_MARKS)
-DEFINE_LOOP(take_accesses, WITH_ACCESSES | WITH_SITES)
-DEFINE_LOOP(take_accesses_and_calls, WITH_ACCESSES | WITH_SITES | WITH_MARKS)
+DEFINE_LOOP(take_accesses, WITH_ACCESSES)
+DEFINE_LOOP(take_sites, WITH_ACCESSES | WITH_SITES)
+DEFINE_LOOP(take_sites_and_calls, WITH_ACCESSES | WITH_SITES | WITH_MARKS)
 DEFINE_LOOP(take_runs, WITH_ACCESSES | WITH_SITES | WITH_RUNS)
 DEFINE_LOOP(take_runs_and_calls, WITH_ACCESSES | WITH_SITES | WITH_RUNS | WITH_MARKS)
 
@@ -289,8 +290,10 @@ const uint64_t *runs_take(struct calls *calls, const uint64_t *next, const uint6
 {
     if (calls->dispatch->needs & NEED_RUNS)
         return (calls->makes_marks ? take_runs_and_calls : take_runs)(calls, next, end);
+    if (calls->plans->with_accesses && calls->makes_marks)
+        return take_sites_and_calls(calls, next, end);
     if (calls->plans->with_accesses)
-        return (calls->makes_marks ? take_accesses_and_calls : take_accesses)(calls, next, end);
+        return (calls->dispatch->reads_sites ? take_sites : take_accesses)(calls, next, end);
     return (calls->makes_marks ? take_calls : take_nothing)(calls, next, end);
 }
 

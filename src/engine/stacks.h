@@ -4,6 +4,9 @@
 
 #include "engine/plans.h"
 
+/* A longer chain of tail calls replaces its last frame, so that an endless one takes no memory. */
+#define MAX_TAILS 8
+
 enum frame_flag {
     FRAME_TAIL = 1,      /* it shares its address with the frame before, and they end together */
     FRAME_WAITING = 2,   /* for its function, while a stub or the lazy resolver runs */

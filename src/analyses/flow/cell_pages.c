@@ -12,13 +12,20 @@ static void free_chunk(void *chunk)
     pages_free(chunk, CHUNK_CELLS * sizeof(uint32_t));
 }
 
-void cell_pages_init(struct cell_pages *pages)
+static uint32_t *fill(uint32_t *cells, uint32_t cell)
+{
+    for (size_t i = 0; i < PAGE_CELLS; i++)
+        cells[i] = cell;
+    return cells;
+}
+
+void cell_pages_init(struct cell_pages *pages, uint32_t absent)
 {
     *pages = (struct cell_pages){
         .leaves = pages_allocate(LEAVES_BYTES, false),
         .low = pages_allocate(LOW_BYTES, false),
         .no_pages = pages_allocate(LEAF_BYTES, false),
-        .no_cells = g_new0(uint32_t, PAGE_CELLS),
+        .no_cells = fill(g_new(uint32_t, PAGE_CELLS), absent),
         .leaf_numbers = g_array_new(false, false, sizeof(uint32_t)),
         .chunks = g_ptr_array_new_with_free_func(free_chunk),
         .free = g_ptr_array_new(),
@@ -60,9 +67,7 @@ uint32_t *cell_pages_take(struct cell_pages *pages, uint32_t cell)
 {
     uint32_t *cells = pages->free->len ? g_ptr_array_steal_index(pages->free, pages->free->len - 1)
                                        : take_new(pages);
-    for (size_t i = 0; i < PAGE_CELLS; i++)
-        cells[i] = cell;
-    return cells;
+    return fill(cells, cell);
 }
 
 void cell_pages_give(struct cell_pages *pages, uint32_t *cells)

@@ -1,5 +1,5 @@
 /* The shadow's page table. A page has one 32-bit cell for each 8-byte word of the program's page.
- * Where there is no page, cells read as 0, so a lookup needs no test. */
+ * Where there is no page, there are cells all the same, so a lookup needs no test. */
 #pragma once
 
 #include "base/hot.h"
@@ -27,7 +27,8 @@ struct cell_pages {
     GPtrArray *free;
 };
 
-void cell_pages_init(struct cell_pages *pages);
+/* `absent` is the cell of every word that has no page. */
+void cell_pages_init(struct cell_pages *pages, uint32_t absent);
 void cell_pages_deinit(struct cell_pages *pages);
 
 /* A page's worth of cells that all hold `cell`. They last until given back, or until the end. */

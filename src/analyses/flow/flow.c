@@ -28,6 +28,7 @@ static struct analysis *flow_create(struct process *process,
     flows_init(&flow->flows, process, &flow->base.error);
     shadow_init(&flow->shadow, SHADOW_PATTERNS, flows_unknown_writer(&flow->flows), step,
                 &flow->flows);
+    flow->shadow.keeps_last_write = true;
     return &flow->base;
 }
 

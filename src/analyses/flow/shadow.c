@@ -29,7 +29,7 @@ void shadow_init(struct shadow *shadow, uint32_t patterns, uint32_t unmapped, sh
         .mappings = ranges_create(),
         .origins = g_array_new(false, false, sizeof(struct origin_page)),
     };
-    cell_pages_init(&shadow->pages);
+    cell_pages_init(&shadow->pages, CELL_ABSENT);
     words_init(&shadow->words, patterns);
     tally_init(&shadow->origin_numbers);
     origin_number(shadow, unmapped, false);

@@ -20,6 +20,9 @@ typedef uint32_t shadow_step(void *context, uint32_t value, uint32_t action, uin
 struct shadow {
     shadow_step *step;
     void *context;
+    /* The user may set this at first, for speed. It promises that reads change no value, that what
+     * a write leaves does not depend on what was there, and that it need not hear of writes. */
+    bool keeps_last_write;
     struct cell_pages pages;
     struct words words;
 
@@ -29,6 +32,7 @@ struct shadow {
     struct tally origin_numbers;
 
     struct transition *memos[2]; /* by whether they are counted */
+    uint32_t waste;              /* takes the stores that would change no cell */
     uint64_t work, settle_at, collect_at;
 };
 

@@ -4,14 +4,19 @@
 #include "analyses/flow/shadow.h"
 
 #define MEMO_BITS 17
+#define LANES 4
 #define MEMO_BYTES (sizeof(struct transition) << MEMO_BITS)
 
-/* What an access does to a cell, and how often it has done so without the user hearing of it. */
+/* Of words that have no page. The other foreign cells are those of origins. */
+#define CELL_ABSENT ((UINT32_C(1) << CELL_BITS) - 1)
+
+/* What an access does to a cell, and how often it has done so without the user hearing of it.
+ * Neighbouring accesses have counters of their own, so that neither waits for the other. */
 struct transition {
     uint64_t key; /* 0 if free */
     uint32_t next;
-    uint32_t repeats;
-};
+    uint32_t repeats[LANES];
+} __attribute__((aligned(32)));
 
 static inline const struct origin_page *shadow_origin(const struct shadow *shadow, uint32_t cell)
 {

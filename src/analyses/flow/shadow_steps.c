@@ -1,4 +1,5 @@
-/* The loop that every access goes through. Its speed is its number of instructions. */
+/* The loop that every access goes through. Its speed is set by its number of instructions, and by
+ * how often one access must wait for what another stores. */
 #include "analyses/flow/shadow_private.h"
 
 /* A key is, from the top: the agent, the shape, the offset in the word, and the cell. Accesses that
@@ -8,6 +9,10 @@
 #define AGENT_SHIFT (SHAPE_SHIFT + 5)
 #define SHAPE_LIMIT 31
 G_STATIC_ASSERT(AGENT_SHIFT + AGENT_BITS == 64);
+#define KEY_WRITE (UINT64_C(1) << SHAPE_SHIFT)
+#define CELL_DETAIL_BITS (CELL_BITS - 2)
+G_STATIC_ASSERT(CELL_FOREIGN >> CELL_DETAIL_BITS == 3);
+#define KEY_OF_NO_ACCESS UINT64_MAX
 
 /* Keys are stored multiplied by the first, which hashes them. The second undoes that. */
 #define SCRAMBLE UINT64_C(0x9e3779b97f4a7c15)
@@ -20,8 +25,8 @@ G_STATIC_ASSERT(SCRAMBLE *UNSCRAMBLE == 1);
 #define COLLECT_WORK_PER_PATTERN 64
 #define COLLECT_WORK_PER_PAGE 4096
 
-#define CHUNK 256
-#define LANES 8
+#define CHUNK 128
+#define PREFETCH_CELLS 64
 #define WIDEST_VECTOR 64
 
 HOT_INLINE uint64_t key_of(uint32_t agent, uint16_t shape, uint64_t address)
@@ -30,9 +35,22 @@ HOT_INLINE uint64_t key_of(uint32_t agent, uint16_t shape, uint64_t address)
            address % WORD_BYTES << OFFSET_SHIFT;
 }
 
+/* The shape of the accesses whose outcome depends on no value, or one that no access has. */
+HOT_INLINE uint16_t blind_shape(const struct shadow *shadow)
+{
+    return shadow->keeps_last_write ? shape_make(WORD_BYTES, true) : 0;
+}
+
+/* The key of a blind access hides all of the cell but whether it is foreign. That saves many
+ * transitions, as anything may have been in a stack. */
+HOT_INLINE uint64_t hide_cell(uint64_t key, uint16_t blind)
+{
+    return key | (((key >> SHAPE_SHIFT & SHAPE_LIMIT) ^ blind) - 1) >> (64 - CELL_DETAIL_BITS);
+}
+
 HOT_INLINE struct transition *home_of(struct transition *memo, uint64_t scrambled)
 {
-    return (struct transition *)((char *)memo + (scrambled >> (60 - MEMO_BITS) & ~UINT64_C(15)));
+    return &memo[scrambled >> (64 - MEMO_BITS)];
 }
 
 static struct transition *memo_of(struct shadow *shadow, bool is_counted)
@@ -66,13 +84,16 @@ static bool take_steps(const struct shadow *shadow, struct word *word, uint64_t 
 static void settle(const struct shadow *shadow, const struct transition *transition,
                    bool is_counted)
 {
-    if (!transition->repeats)
-        return;
     uint64_t key = transition->key * UNSCRAMBLE;
+    uint32_t repeats = 0;
+    for (size_t lane = 0; lane < LANES; lane++)
+        repeats += transition->repeats[lane];
+    if (!repeats || (shadow->keeps_last_write && key & KEY_WRITE))
+        return;
     uint32_t cell = key % (1U << CELL_BITS);
     const struct origin_page *origin = shadow_origin(shadow, cell);
     struct word word = origin ? word_of(origin->value) : words_unpack(&shadow->words, cell);
-    take_steps(shadow, &word, key, is_counted, transition->repeats);
+    take_steps(shadow, &word, key, is_counted, repeats);
 }
 
 void shadow_settle(struct shadow *shadow)
@@ -106,20 +127,21 @@ __attribute__((noinline)) static void act_slowly(struct shadow *shadow, uint64_t
     uint32_t *cells = shadow_page(shadow, address);
     size_t index = address % PAGE_BYTES / WORD_BYTES;
     uint32_t cell = cells[index];
-    struct transition found = {.key = (key | cell) * SCRAMBLE};
+    const struct origin_page *origin = shadow_origin(shadow, cell);
+    struct transition found = {
+        .key = ((origin ? key : hide_cell(key, blind_shape(shadow))) | cell) * SCRAMBLE};
     struct transition *memo = shadow->memos[is_counted], *home = home_of(memo, found.key);
     struct transition *neighbour = memo + ((home - memo) ^ 1);
     if (home->key == found.key) {
-        home->repeats++;
+        home->repeats[0]++;
         cells[index] = home->next;
         return;
     }
     if (neighbour->key == found.key) {
         found = *neighbour;
-        found.repeats++;
+        found.repeats[0]++;
         cells[index] = found.next;
     } else {
-        const struct origin_page *origin = shadow_origin(shadow, cell);
         struct word word =
             origin ? word_of(origin->value) : words_get(&shadow->words, cells, index);
         if (take_steps(shadow, &word, key, is_counted, 1) && !(origin && origin->is_shared)) {
@@ -129,7 +151,7 @@ __attribute__((noinline)) static void act_slowly(struct shadow *shadow, uint64_t
                 return;
         }
         found.next = cells[index];
-        if (!cell || cell == CELL_SPILLED || found.next == CELL_SPILLED)
+        if (cell == CELL_SPILLED || found.next == CELL_SPILLED)
             return;
         if (!home->key) {
             *home = found;
@@ -141,23 +163,22 @@ __attribute__((noinline)) static void act_slowly(struct shadow *shadow, uint64_t
     *home = found;
 }
 
-/* False if the memo does not have the transition at home. */
-HOT_INLINE bool act_quickly(struct transition *memo, uint32_t *cell, uint64_t key)
+/* Counts a repeat, and gives the cell's next value. False if the transition is not at home. */
+HOT_INLINE bool repeat(struct transition *memo, uint64_t scrambled, size_t lane, uint32_t *next_ret)
 {
-    uint64_t scrambled = (key | *cell) * SCRAMBLE;
     struct transition *home = home_of(memo, scrambled);
     if (__builtin_expect(home->key != scrambled, 0))
         return false;
-    uint32_t next = home->next;
-    home->repeats++;
-    *cell = next;
+    *next_ret = home->next;
+    home->repeats[lane]++;
     return true;
 }
 
 HOT_INLINE void act_in_word(struct shadow *shadow, struct transition *memo, uint32_t *cell,
                             uint64_t address, uint64_t key)
 {
-    if (!act_quickly(memo, cell, key))
+    uint64_t scrambled = (hide_cell(key, blind_shape(shadow)) | *cell) * SCRAMBLE;
+    if (!repeat(memo, scrambled, address / WORD_BYTES % LANES, cell))
         act_slowly(shadow, address, key, memo == shadow->memos[true]);
 }
 
@@ -209,47 +230,56 @@ void shadow_act_where_changed(struct shadow *shadow, uint64_t address, uint64_t 
 
 /* What can be known of some accesses before any is made, and so be worked out with vectors. */
 struct chunk {
-    uint64_t keys[CHUNK];     /* without their cells */
-    uintptr_t offsets[CHUNK]; /* what to add to the page's entry */
+    uint64_t keys[CHUNK + BATCH_SLACK];     /* without their cells; KEY_OF_NO_ACCESS ends them */
+    uintptr_t offsets[CHUNK + BATCH_SLACK]; /* what to add to the page's entry */
+    uint64_t pages[CHUNK + BATCH_SLACK];
 };
 
 /* Returns whether all are below LOW_LIMIT. It may run into the batch's slack. */
-HOT_INLINE bool prepare(struct chunk *restrict chunk, const uint64_t *addresses,
-                        const uint16_t *shapes, const uint32_t *agents, size_t count,
-                        uintptr_t no_cells)
+HOT_INLINE bool prepare(const struct shadow *shadow, struct chunk *restrict chunk,
+                        const uint64_t *restrict addresses, const uint16_t *restrict shapes,
+                        const uint32_t *restrict agents, size_t count)
 {
+    uintptr_t no_cells = (uintptr_t)shadow->pages.no_cells;
+    uint16_t blind = blind_shape(shadow);
     uint64_t all = 0;
-    count = (count + BATCH_SLACK - 1) & -BATCH_SLACK;
-    for (size_t i = 0; i < count; i++) {
-        all |= addresses[i];
-        chunk->keys[i] = key_of(agents[i], shapes[i], addresses[i]);
-        chunk->offsets[i] = no_cells + addresses[i] % PAGE_BYTES / WORD_BYTES * sizeof(uint32_t);
+    for (size_t first = 0; first < count; first += BATCH_SLACK) {
+        /* The fixed length lets the compiler use vectors. */
+        for (size_t k = 0; k < BATCH_SLACK; k++) {
+            size_t i = first + k;
+            all |= addresses[i];
+            chunk->keys[i] = hide_cell(key_of(agents[i], shapes[i], addresses[i]), blind);
+            chunk->offsets[i] = no_cells + addresses[i] % PAGE_BYTES / WORD_BYTES * sizeof(uint32_t);
+            chunk->pages[i] = addresses[i] / PAGE_BYTES;
+        }
     }
+    chunk->keys[count] = KEY_OF_NO_ACCESS;
+    chunk->offsets[count] = no_cells;
+    chunk->pages[count] = 0;
     return all < LOW_LIMIT;
 }
 
-HOT_INLINE bool act_in_chunk(const struct cell_pages *pages, struct transition *memo,
-                             const struct chunk *chunk, uint64_t address, size_t i, bool is_low)
+/* Returns the first access from `i` on that has to be made slowly, or the chunk's end. */
+HOT_INLINE size_t run_chunk(struct shadow *shadow, struct transition *memo,
+                            const struct chunk *chunk, size_t i, bool is_low)
 {
-    uintptr_t entry = is_low ? pages->low[address / PAGE_BYTES] : *cell_pages_entry(pages, address);
-    /* NOLINTNEXTLINE(clang-analyzer-core.*): prepare() has filled the chunk */
-    return act_quickly(memo, (uint32_t *)(entry + chunk->offsets[i]), chunk->keys[i]);
-}
-
-/* Returns the first access from `i` on that has to be made slowly, or `count`. */
-HOT_INLINE size_t run_chunk(const struct cell_pages *pages, struct transition *memo,
-                            const struct chunk *chunk, const uint64_t *addresses, size_t i,
-                            size_t count, bool is_low)
-{
-    for (; i + LANES <= count; i += LANES) {
-#pragma GCC unroll 8
-        for (size_t lane = 0; lane < LANES; lane++)
-            if (!act_in_chunk(pages, memo, chunk, addresses[i + lane], i + lane, is_low))
+    const struct cell_pages pages = shadow->pages;
+    uint64_t changing = shadow->keeps_last_write ? KEY_WRITE : UINT64_MAX;
+    uint32_t *waste = &shadow->waste;
+    uint64_t scramble = hot_register(SCRAMBLE);
+    for (;; i += LANES) {
+#pragma GCC unroll 4
+        for (size_t lane = 0; lane < LANES; lane++) {
+            uint64_t key = chunk->keys[i + lane], page = chunk->pages[i + lane];
+            uintptr_t entry = is_low ? pages.low[page] : *cell_pages_entry(&pages, page * PAGE_BYTES);
+            uint32_t next, *cell = (uint32_t *)(entry + chunk->offsets[i + lane]);
+            if (!lane)
+                __builtin_prefetch(cell + PREFETCH_CELLS);
+            if (!repeat(memo, (key | *cell) * scramble, lane, &next))
                 return i + lane;
+            *(key & changing ? cell : waste) = next;
+        }
     }
-    while (i < count && act_in_chunk(pages, memo, chunk, addresses[i], i, is_low))
-        i++;
-    return i;
 }
 
 HOT_INLINE void act_widely(struct shadow *shadow, struct transition *memo, uint64_t address,
@@ -274,11 +304,10 @@ HOT_LOOP void shadow_follow(struct shadow *shadow, const struct batch *batch,
         const uint64_t *addresses = batch->address + first;
         const uint16_t *shapes = batch->shape + first;
         struct chunk chunk __attribute__((aligned(64)));
-        bool is_low = prepare(&chunk, addresses, shapes, agents + first, count,
-                              (uintptr_t)shadow->pages.no_cells);
-        for (size_t i = 0; i < count;) {
-            i = is_low ? run_chunk(&shadow->pages, memo, &chunk, addresses, i, count, true)
-                       : run_chunk(&shadow->pages, memo, &chunk, addresses, i, count, false);
+        bool is_low = prepare(shadow, &chunk, addresses, shapes, agents + first, count);
+        for (size_t i = 0;;) {
+            i = is_low ? run_chunk(shadow, memo, &chunk, i, true)
+                       : run_chunk(shadow, memo, &chunk, i, false);
             if (i == count)
                 break;
             /* Wide accesses come in runs. */
