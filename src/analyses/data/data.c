@@ -19,7 +19,8 @@
 #define PHYSICAL_OPTION "physical-pages"
 
 /* So many accesses of each batch get the chance of a new or better memo. */
-#define LESSONS 8
+#define LESSONS 4
+#define PREFETCH_ROWS 16
 
 struct data {
     struct analysis base;
@@ -49,7 +50,7 @@ struct data {
     uint32_t uses[BATCH_CAPACITY + BATCH_SLACK];
     /* For each access in memos.misses. */
     uint64_t who[BATCH_CAPACITY];
-    uint32_t locations[BATCH_CAPACITY], row_ids[BATCH_CAPACITY];
+    uint32_t locations[BATCH_CAPACITY], row_ids[BATCH_CAPACITY + PREFETCH_ROWS];
 };
 
 struct use_source {
@@ -260,21 +261,24 @@ HOT_LOOP static void count(struct data *data, const struct batch *batch, size_t 
 {
     retire_rows(data);
     struct rows rows = data->rows;
+#pragma GCC unroll 4
     for (size_t k = start; k < end; k++)
         data->row_ids[k] = *rows_head(&rows, data->who[k], data->locations[k]);
+    const uint64_t *address = batch->address;
+    bool counting = batch->counting;
+#pragma GCC unroll 2
     for (size_t k = start; k < end; k++) {
-        const struct row *row = &rows.all[data->row_ids[k]];
+        struct row *row = &rows.all[data->row_ids[k]];
+        __builtin_prefetch(&rows.all[data->row_ids[k + PREFETCH_ROWS]]);
         if (G_UNLIKELY((row->who ^ data->who[k]) | (row->location ^ data->locations[k]))) {
             row = find_row(data, batch, k);
             rows.all = data->rows.all;
             data->row_ids[k] = row - rows.all;
         }
-        data->uses[data->memos.misses[k]] = row->use;
-    }
-    const uint64_t *address = batch->address;
-    for (size_t k = batch->counting ? start : end; k < end; k++) {
         size_t i = data->memos.misses[k];
-        row_count(&rows.all[data->row_ids[k]], address[i], data->memos.distances[i]);
+        data->uses[i] = row->use;
+        if (counting)
+            row_count(row, address[i], data->memos.distances[i]);
     }
 }
 
@@ -288,6 +292,7 @@ static uint32_t site_before(const struct data *data, const struct batch *batch, 
 HOT_INLINE void find_stops(struct data *data, const struct batch *batch, uint16_t *stops)
 {
     size_t listed = 0;
+#pragma GCC unroll 4
     for (size_t i = 0; i < batch->mark_count; i++) {
         stops[listed] = i;
         listed += batch->marks[i].kind >= MARK_STACK;

@@ -100,6 +100,7 @@ HOT_INLINE void list_misses(struct memos *memos, uint32_t *uses, size_t count)
     *(use_vector *)(uses + count) = (use_vector){0} + 1;
     size_t listed = 0;
     group_vector first = {0};
+#pragma GCC unroll 4
     for (size_t group = 0; group <= count / MEMO_GROUP; group++, first += MEMO_GROUP) {
         flag_vector flags =
             __builtin_convertvector(*(use_vector *)(uses + group * MEMO_GROUP) == 0, flag_vector);

@@ -7,14 +7,11 @@
 #define MOST_RANGES 2048
 #define SLOT_BITS 12
 #define SLOTS (1U << SLOT_BITS)
-/* Of the low half of a range's number, or a vector of them. Neighbours seldom share a slot. */
-#define SLOT_OF(range, spread) (((range) + ((range) >> SLOT_BITS) * (spread)) % SLOTS)
 /* Neighbouring accesses have counters of their own, so that neither waits for the other. */
 #define LANES 4
 /* After so many conflicts in a column, distant ranges are spread over the slots in another way. */
 #define MOST_CONFLICTS SLOTS
 #define SPREAD_STEP 2531
-#define GROUP 8
 
 /* One cache line. */
 struct range_slot {
@@ -137,6 +134,12 @@ static void keep_bounds(struct timeline *timeline)
 
 /* ---- Counting ---- */
 
+/* Of the low half of a range's number. Neighbours seldom share a slot. */
+HOT_INLINE uint32_t slot_of(uint32_t range, uint32_t spread)
+{
+    return (range + (range >> SLOT_BITS) * spread) % SLOTS;
+}
+
 COLD static void take_slot(struct timeline *timeline, struct range_slot *slot, uint64_t tag,
                            uint32_t use)
 {
@@ -149,25 +152,18 @@ COLD static void take_slot(struct timeline *timeline, struct range_slot *slot, u
     slot->use = use;
 }
 
-#define VECTOR(type) type __attribute__((vector_size(GROUP * sizeof(type)), aligned(2), may_alias))
-typedef VECTOR(uint16_t) shape_vector;
-typedef VECTOR(uint32_t) counter_vector;
-typedef VECTOR(uint64_t) address_vector;
-
 /* Finds the tags of a group of accesses, and their counters as distances in bytes from the first
- * slot. It may run into the batch's slack. */
-HOT_INLINE void find_counters(const uint64_t *address, const uint16_t *shape, unsigned address_bits,
-                              uint32_t spread, uint64_t *tags, uint32_t *counters)
+ * slot. The fixed length lets the compiler use vectors; it may run into the batch's slack. */
+HOT_INLINE void find_counters(const uint64_t *restrict address, const uint16_t *restrict shape,
+                              unsigned address_bits, uint32_t spread, uint64_t *restrict tags,
+                              uint32_t *restrict counters)
 {
-    const counter_vector lanes = {0, 2, 4, 6, 0, 2, 4, 6};
-    address_vector range = *(const address_vector *)address >> address_bits;
-    *(address_vector *)tags = range + 1;
-    counter_vector low = __builtin_convertvector(range, counter_vector);
-    counter_vector slot = SLOT_OF(low, spread);
-    counter_vector is_write =
-        __builtin_convertvector(*(const shape_vector *)shape, counter_vector) & 1;
-    *(counter_vector *)counters = slot * (uint32_t)sizeof(struct range_slot) +
-                                  (lanes + is_write) * (uint32_t)sizeof(uint32_t);
+    for (uint32_t i = 0; i < BATCH_SLACK; i++) {
+        uint64_t range = address[i] >> address_bits;
+        tags[i] = range + 1;
+        counters[i] = slot_of(range, spread) * (uint32_t)sizeof(struct range_slot) +
+                      (i % LANES * 2 + (shape[i] & 1U)) * (uint32_t)sizeof(uint32_t);
+    }
 }
 
 /* Counts `count` accesses that are like the one at the index. */
@@ -175,7 +171,7 @@ HOT_INLINE void count_like(struct timeline *timeline, const struct batch *batch,
                            uint32_t count)
 {
     uint64_t range = batch->address[index] >> timeline->address_bits;
-    struct range_slot *slot = &timeline->slots[SLOT_OF((uint32_t)range, timeline->spread)];
+    struct range_slot *slot = &timeline->slots[slot_of(range, timeline->spread)];
     if (slot->tag != range + 1)
         take_slot(timeline, slot, range + 1, batch->use[index]);
     slot->counts[0][shape_is_write(batch->shape[index])] += count;
@@ -211,7 +207,7 @@ HOT_LOOP static void count_accesses(struct timeline *timeline, const struct batc
             continue;
         }
         size_t count = chunk_length(batch, start);
-        for (size_t i = 0; i < count; i += GROUP)
+        for (size_t i = 0; i < count; i += BATCH_SLACK)
             find_counters(address + start + i, shape + start + i, address_bits, spread, tags + i,
                           counters + i);
 #pragma GCC unroll 8
