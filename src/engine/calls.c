@@ -77,7 +77,7 @@ static uint32_t find_context(struct calls *calls, const struct frame *frame,
 }
 
 static void add_mark(struct calls *calls, enum mark_kind kind, uint32_t exit, uint32_t function,
-                       uint64_t address)
+                     uint64_t address)
 {
     if (calls->makes_marks)
         dispatch_mark(calls->dispatch, kind, exit, function, address);

@@ -51,8 +51,7 @@ void plans_init(struct plans *plans, struct process *process, bool with_accesses
         .with_accesses = with_accesses,
         .with_calls = with_calls,
         .more_lanes = g_array_set_size(g_array_new(false, true, sizeof(struct lanes)), 1),
-        .step_exits = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), STEP_LANES),
-        .step_ends = g_array_set_size(g_array_new(false, true, sizeof(uint16_t)), STEP_LANES),
+        .steps = g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), STEP_LANES),
         .legs = g_array_new(false, false, sizeof(struct leg)),
         .addresses = g_array_new(false, false, sizeof(struct address)),
     };
@@ -68,8 +67,7 @@ void plans_deinit(struct plans *plans)
     table_deinit(&plans->first);
     table_deinit(&plans->later);
     g_array_unref(plans->more_lanes);
-    g_array_unref(plans->step_exits);
-    g_array_unref(plans->step_ends);
+    g_array_unref(plans->steps);
     g_array_unref(plans->legs);
     g_array_unref(plans->addresses);
     tally_deinit(&plans->cut_exits);
@@ -193,21 +191,24 @@ static const struct leg *plan_stretch(struct plans *plans, struct plan *plan,
 {
     const struct block *block = code_block(&plans->process->code, first->block);
     *plan = (struct plan){
-        .first_step = plans->step_exits->len - STEP_LANES,
+        .first_step = plans->steps->len - STEP_LANES,
         .block = first->block,
         .function = place_of(plans->process, block->first_instruction)->host,
         .arguments_word = first->form.arguments_word,
         .words = first->form.words,
         .flags = first->flags,
     };
+    uint32_t exits[PATH_MAX_BLOCKS];
+    uint16_t ends[PATH_MAX_BLOCKS] = {0};
     const struct leg *leg = first;
     do {
         plan->accesses += leg->exit_form.accesses;
         plan->instructions += leg->exit_form.instructions;
-        g_array_insert_val(plans->step_exits, plan->first_step + plan->steps, leg->exit);
-        g_array_insert_val(plans->step_ends, plan->first_step + plan->steps, plan->accesses);
-        plan->steps++;
+        exits[plan->steps] = leg->exit;
+        ends[plan->steps++] = plan->accesses;
     } while (leg++->departure == DEPART_NOWHERE && leg < end);
+    g_array_insert_vals(plans->steps, plan->first_step, exits, plan->steps);
+    g_array_insert_vals(plans->steps, plan->first_step + plan->steps, ends, (plan->steps + 1) / 2);
     plan_accesses(plans, plan, first->first_address);
     plan_departure(plans->process, plan, leg - 1);
     return leg;

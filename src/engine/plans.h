@@ -83,9 +83,9 @@ struct plans {
     struct plan_table first; /* of each run, by the stream's id of its exit */
     struct plan_table later; /* from 1 */
     GArray *more_lanes;      /* from 1 */
-    /* A step is one block of a plan. Both arrays end with STEP_LANES unused entries. */
-    GArray *step_exits; /* uint32_t */
-    GArray *step_ends;  /* uint16_t: the accesses of the plan, up to that exit */
+    /* A step is one block of a plan. Each plan has here the exits of its steps, and then as 16-bit
+     * numbers its accesses up to each. STEP_LANES unused entries end the array. */
+    GArray *steps;          /* uint32_t */
     struct tally cut_exits; /* by block and instruction */
 
     /* The path whose blocks are being described. */
@@ -114,5 +114,5 @@ HOT_INLINE const struct lanes *plans_more_lanes(const struct plans *plans, const
 
 HOT_INLINE const uint32_t *plans_exits(const struct plans *plans, const struct plan *plan)
 {
-    return &g_array_index(plans->step_exits, uint32_t, plan->first_step);
+    return &g_array_index(plans->steps, uint32_t, plan->first_step);
 }

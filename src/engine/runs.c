@@ -114,10 +114,11 @@ static void take_slowly(struct calls *calls, const struct plan *plan, const uint
 
 /* What the batch is to hold. Each set that is in use gets a loop that does no more than it must. */
 enum detail {
-    WITH_ACCESSES = 1,
-    WITH_SITES = 2,
-    WITH_RUNS = 4,
-    WITH_MARKS = 8,
+    WITH_ADDRESSES = 1, /* and shapes */
+    WITH_ACTORS = 2,
+    WITH_SITES = 4,
+    WITH_RUNS = 8,
+    WITH_MARKS = 16,
 };
 
 /* Writes all lanes, whatever number of them is in use. */
@@ -133,15 +134,17 @@ HOT_INLINE void add_lanes(struct dispatch *dispatch, struct position *position,
     *(lane_shapes *)(dispatch->shape + index) = *(const lane_shapes *)lanes->shape;
     if (details & WITH_SITES)
         *(lane_ids *)(dispatch->site + index) = *(const lane_ids *)lanes->site;
-    *(lane_ids *)(dispatch->actor + index) = charge_lanes(*(const lane_ids *)lanes->actor, charge);
+    if (details & WITH_ACTORS)
+        *(lane_ids *)(dispatch->actor + index) =
+            charge_lanes(*(const lane_ids *)lanes->actor, charge);
 }
 
 HOT_INLINE void add_steps(struct dispatch *dispatch, struct position *position,
                           const struct plans *plans, const struct plan *plan)
 {
     const uint32_t *exits = plans_exits(plans, plan);
-    const uint16_t *ends = &g_array_index(plans->step_ends, uint16_t, plan->first_step);
     size_t step = 0, steps = plan->steps;
+    const uint16_t *ends = (const uint16_t *)(exits + steps);
     do {
         *(step_exits *)(dispatch->run_exit + position->runs + step) =
             *(const step_exits *)(exits + step);
@@ -157,7 +160,7 @@ HOT_INLINE void take_quickly(struct dispatch *dispatch, const struct plans *plan
 {
     if (details & WITH_RUNS)
         add_steps(dispatch, position, plans, plan);
-    if (!(details & WITH_ACCESSES)) {
+    if (!(details & WITH_ADDRESSES)) {
         __builtin_prefetch(run + PREFETCH_WORDS);
         return;
     }
@@ -208,7 +211,7 @@ HOT_INLINE struct cursor cursor_next(const struct plans *plans, struct cursor cu
 
 HOT_INLINE bool has_room(const struct position *position, unsigned details)
 {
-    return (!(details & WITH_ACCESSES) || position->accesses < BATCH_CAPACITY - PLAN_ROOM) &&
+    return (!(details & WITH_ADDRESSES) || position->accesses < BATCH_CAPACITY - PLAN_ROOM) &&
            (!(details & WITH_RUNS) || position->runs < BATCH_CAPACITY - PLAN_ROOM);
 }
 
@@ -236,7 +239,8 @@ HOT_INLINE bool take_while_quick(struct calls *calls, struct cursor *cursor, con
         }
         struct cursor next = cursor_next(plans, *cursor, end);
         if (G_UNLIKELY(!next.plan ||
-                       (details & WITH_MARKS && !position_has_room_for_marks(dispatch, &position, MAX_TAILS + 1)) ||
+                       (details & WITH_MARKS &&
+                        !position_has_room_for_marks(dispatch, &position, MAX_TAILS + 1)) ||
                        !calls_pass_quickly(calls, &position, plan, cursor->run, next.plan,
                                            details & WITH_MARKS))) {
             is_taken = true;
@@ -271,30 +275,30 @@ HOT_INLINE const uint64_t *take_all(struct calls *calls, const uint64_t *run, co
     return cursor.run;
 }
 
-#define DEFINE_LOOP(name, details)                                                                 \
+#define DEFINE_LOOPS(name, details)                                                                \
     HOT_LOOP static const uint64_t *name(struct calls *calls, const uint64_t *run,                 \
                                          const uint64_t *end)                                      \
     {                                                                                              \
-        return take_all(calls, run, end, details);                                                 \
+        return calls->makes_marks ? take_all(calls, run, end, (details) | WITH_MARKS)              \
+                                  : take_all(calls, run, end, details);                            \
     }
 
-DEFINE_LOOP(take_nothing, 0)
-DEFINE_LOOP(take_calls, WITH_MARKS)
-DEFINE_LOOP(take_accesses, WITH_ACCESSES)
-DEFINE_LOOP(take_sites, WITH_ACCESSES | WITH_SITES)
-DEFINE_LOOP(take_sites_and_calls, WITH_ACCESSES | WITH_SITES | WITH_MARKS)
-DEFINE_LOOP(take_runs, WITH_ACCESSES | WITH_SITES | WITH_RUNS)
-DEFINE_LOOP(take_runs_and_calls, WITH_ACCESSES | WITH_SITES | WITH_RUNS | WITH_MARKS)
+DEFINE_LOOPS(take_no_accesses, 0)
+DEFINE_LOOPS(take_without_sites, WITH_ADDRESSES | WITH_ACTORS)
+DEFINE_LOOPS(take_without_runs, WITH_ADDRESSES | WITH_ACTORS | WITH_SITES)
+DEFINE_LOOPS(take_without_actors, WITH_ADDRESSES | WITH_SITES | WITH_RUNS)
+DEFINE_LOOPS(take_everything, WITH_ADDRESSES | WITH_ACTORS | WITH_SITES | WITH_RUNS)
 
 const uint64_t *runs_take(struct calls *calls, const uint64_t *next, const uint64_t *end)
 {
-    if (calls->dispatch->needs & NEED_RUNS)
-        return (calls->makes_marks ? take_runs_and_calls : take_runs)(calls, next, end);
-    if (calls->plans->with_accesses && calls->makes_marks)
-        return take_sites_and_calls(calls, next, end);
-    if (calls->plans->with_accesses)
-        return (calls->dispatch->reads_sites ? take_sites : take_accesses)(calls, next, end);
-    return (calls->makes_marks ? take_calls : take_nothing)(calls, next, end);
+    const struct dispatch *dispatch = calls->dispatch;
+    if (dispatch->needs & NEED_RUNS)
+        return dispatch->needs & NEED_ACCESSES ? take_everything(calls, next, end)
+                                               : take_without_actors(calls, next, end);
+    if (!calls->plans->with_accesses)
+        return take_no_accesses(calls, next, end);
+    return dispatch->reads_sites ? take_without_runs(calls, next, end)
+                                 : take_without_sites(calls, next, end);
 }
 
 bool runs_take_cut(struct calls *calls, struct plans *plans, const uint64_t *run, uint64_t address)

@@ -20,6 +20,7 @@ struct naive_byte {
 /* Bytes by value, agent, direction, and whether they were counted. */
 struct meetings {
     uint64_t bytes[VALUES][AGENTS][2][2];
+    bool keeps_last_write;
 };
 
 struct pair {
@@ -29,13 +30,18 @@ struct pair {
     GRand *random;
 };
 
-/* A write leaves its agent, and agent 1 changes what it reads. */
+/* A write leaves its agent, and agent 1 changes what it reads unless only the last write is
+ * to be kept. */
 static uint32_t meet(void *context, uint32_t value, uint32_t action, uint32_t bytes)
 {
     struct meetings *meetings = context;
     uint32_t agent = action % (1U << AGENT_BITS);
-    meetings->bytes[value][agent][!!(action & ACTION_WRITE)][!!(action & ACTION_COUNTED)] += bytes;
-    return action & ACTION_WRITE ? agent : agent == 1 && value < 40 ? value + 40 : value;
+    bool is_write = action & ACTION_WRITE;
+    if (!is_write || !meetings->keeps_last_write)
+        meetings->bytes[value][agent][is_write][!!(action & ACTION_COUNTED)] += bytes;
+    if (is_write)
+        return agent;
+    return agent == 1 && value < 40 && !meetings->keeps_last_write ? value + 40 : value;
 }
 
 static int pick(struct pair *pair, int limit)
@@ -119,10 +125,12 @@ static void reset(struct pair *pair, uint8_t value)
     }
 }
 
-static void compare_with_byte_map(uint32_t patterns)
+static void compare_with_byte_map(uint32_t patterns, bool keeps_last_write)
 {
     g_autofree struct pair *pair = g_new0(struct pair, 1);
     shadow_init(&pair->shadow, patterns, UNMAPPED, meet, &pair->found);
+    pair->shadow.keeps_last_write = keeps_last_write;
+    pair->found.keeps_last_write = pair->expected.keeps_last_write = keeps_last_write;
     pair->random = g_rand_new_with_seed(2);
     for (int i = 0; i < SPACE; i++)
         pair->bytes[i] = (struct naive_byte){.value = UNMAPPED, .origin = UNMAPPED};
@@ -145,12 +153,14 @@ static void compare_with_byte_map(uint32_t patterns)
 
 static void equals_a_byte_map(void **state)
 {
-    compare_with_byte_map(SHADOW_PATTERNS);
+    compare_with_byte_map(SHADOW_PATTERNS, false);
+    compare_with_byte_map(SHADOW_PATTERNS, true);
 }
 
 static void equals_a_byte_map_when_patterns_run_out(void **state)
 {
-    compare_with_byte_map(256);
+    compare_with_byte_map(256, false);
+    compare_with_byte_map(256, true);
 }
 
 static void count_bytes(void *bytes_by_value, uint32_t value, uint32_t bytes)

@@ -249,7 +249,8 @@ HOT_INLINE bool prepare(const struct shadow *shadow, struct chunk *restrict chun
             size_t i = first + k;
             all |= addresses[i];
             chunk->keys[i] = hide_cell(key_of(agents[i], shapes[i], addresses[i]), blind);
-            chunk->offsets[i] = no_cells + addresses[i] % PAGE_BYTES / WORD_BYTES * sizeof(uint32_t);
+            chunk->offsets[i] =
+                no_cells + addresses[i] % PAGE_BYTES / WORD_BYTES * sizeof(uint32_t);
             chunk->pages[i] = addresses[i] / PAGE_BYTES;
         }
     }
@@ -271,7 +272,8 @@ HOT_INLINE size_t run_chunk(struct shadow *shadow, struct transition *memo,
 #pragma GCC unroll 4
         for (size_t lane = 0; lane < LANES; lane++) {
             uint64_t key = chunk->keys[i + lane], page = chunk->pages[i + lane];
-            uintptr_t entry = is_low ? pages.low[page] : *cell_pages_entry(&pages, page * PAGE_BYTES);
+            uintptr_t entry =
+                is_low ? pages.low[page] : *cell_pages_entry(&pages, page * PAGE_BYTES);
             uint32_t next, *cell = (uint32_t *)(entry + chunk->offsets[i + lane]);
             if (!lane)
                 __builtin_prefetch(cell + PREFETCH_CELLS);
