@@ -271,6 +271,7 @@ HOT_INLINE size_t run_chunk(struct shadow *shadow, struct transition *memo,
     for (;; i += LANES) {
 #pragma GCC unroll 4
         for (size_t lane = 0; lane < LANES; lane++) {
+            /* NOLINTNEXTLINE(clang-analyzer-core.*): prepare() has filled the chunk */
             uint64_t key = chunk->keys[i + lane], page = chunk->pages[i + lane];
             uintptr_t entry =
                 is_low ? pages.low[page] : *cell_pages_entry(&pages, page * PAGE_BYTES);
