@@ -58,7 +58,8 @@ TRACE = Tool(
 )
 
 _VIEWS = "summary flow lines calls data align cache copies dead".split()
-_FORMATS = "callgrind cachegrind cachegrind-data lcov dot".split()
+# cc1 has no source lines, without which lcov has nothing to hold.
+_FORMATS = "callgrind cachegrind cachegrind-data dot".split()
 READERS = [
     *(_reader(f"report {view} -i all.data") for view in _VIEWS),
     *(_reader(f"export --format {name} -i all.data -o exported") for name in _FORMATS),
