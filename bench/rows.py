@@ -119,6 +119,18 @@ class Reading:
 
 
 @dataclass(frozen=True)
+class Page:
+    """Writing the viewer's page for the profile of cc1, which has no peer."""
+
+    seconds: float
+
+    def run(self, plan: Plan) -> Result:
+        wall = plan.runner.cost(tools.PAGE, workloads.cc1, plan.scale).wall
+        target = f"under {self.seconds:g} s"
+        return Result("`view`, on cc1", "", target, f"{wall:.1f} s", wall < self.seconds)
+
+
+@dataclass(frozen=True)
 class Memory:
     """Peak memory beyond the program's own, as a multiple of it."""
 
@@ -185,6 +197,7 @@ ROWS: dict[str, Row] = {
     "live-blocks": LiveBlocks(_SINGLE["data"].tool, 1.5),
     "start-up": Speed(_DEFAULT, [tools.CACHEGRIND], 1, own_workloads=[workloads.true]),
     "reports": Reading(5),
+    "page": Page(3),
     "memory-words": Memory("whole words", workloads.words, 2),
     "memory-bytes": Memory("alternating writers", workloads.interleaved, 6),
 }

@@ -65,6 +65,6 @@ READERS = [
     *(_reader(f"export --format {name} -i all.data -o exported") for name in _FORMATS),
     _reader("report flow --format json -i all.data"),
     _reader("report lines --format csv -i all.data"),
-    _reader("view --no-open -i all.data -o page.html"),
     *(_reader(f"diff {view} all.data all.data") for view in _VIEWS),
 ]
+PAGE = _reader("view --no-open -i all.data -o page.html")

@@ -152,17 +152,15 @@ static void add_line_counts(struct sheet *sheet, bool with_costs)
     sheet->has_event[EVENT_EXECUTIONS] = true;
 }
 
-#define SELECT_MISSES "SELECT part, place, object, field, " MISS_COLUMNS
+#define MISSES_AND_REFERENCES MISS_COLUMNS ", instructions, reads, writes"
 
 static void add_cache_misses(struct sheet *sheet, bool by_data, bool with_references)
 {
-    g_autoptr(Scan) scan = profile_scan(
-        sheet->query->profile, with_references
-                                   ? SELECT_MISSES ", instructions, reads, writes FROM cache_misses"
-                                   : SELECT_MISSES " FROM cache_misses WHERE " HAS_MISSES);
+    g_autoptr(Scan) scan =
+        profile_scan(sheet->query->profile, by_data ? SELECT_DATA_MISSES(MISSES_AND_REFERENCES)
+                                                    : SELECT_MISSES(MISSES_AND_REFERENCES));
     for (struct cost_row key; next_place(sheet, scan, &key);) {
-        if (by_data)
-            set_data(sheet, scan, &key);
+        set_data(sheet, scan, &key);
         struct cost_row *row = row_for(sheet, &key);
         add_columns(row, EVENT_MISSES, MISS_KINDS, scan, 4);
         if (with_references)
@@ -297,7 +295,7 @@ void sheet_add_data(struct sheet *sheet)
     if (!has(sheet, "cache"))
         return;
     g_autoptr(Scan) misses =
-        profile_scan(profile, SELECT_MISSES " FROM cache_misses WHERE " HAS_MISSES);
+        profile_scan(profile, SELECT_DATA_MISSES(MISS_COLUMNS) " WHERE " HAS_MISSES);
     for (struct cost_row *row; (row = next_data(sheet, misses));)
         add_columns(row, EVENT_MISSES, MISS_KINDS, misses, 4);
     turn_on_misses(sheet);

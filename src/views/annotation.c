@@ -107,9 +107,8 @@ static GArray *gather_flows(struct annotation *annotation)
 static void gather_misses(struct annotation *annotation, const struct clock_weights *weights)
 {
     struct query *query = annotation->query;
-    g_autoptr(Scan) scan =
-        profile_scan(query->profile, "SELECT part, place, instructions, " MISS_COLUMNS
-                                     " FROM cache_misses WHERE instructions OR " HAS_MISSES);
+    g_autoptr(Scan) scan = profile_scan(
+        query->profile, "SELECT part, place, instructions, " MISS_COLUMNS " FROM cache_misses");
     for (const struct profile_place *place; (place = query_next_place(query, scan));) {
         struct misses misses = {0};
         misses_add_scan(&misses, scan, 3);

@@ -54,9 +54,7 @@ static const char *const sort_labels[CACHE_COLUMN_COUNT] = {
     [CACHE_WRITE_BACKS] = "Write-backs",
 };
 
-#define SELECT_MISSES                                                                              \
-    "SELECT part, place, object, field, instructions, reads, writes, " MISS_COLUMNS                \
-    ", fills, write_backs FROM cache_misses"
+#define COUNTS "instructions, reads, writes, " MISS_COLUMNS ", fills, write_backs"
 
 /* The counts are selected in the order of the table's columns. */
 enum {
@@ -132,7 +130,8 @@ static bool build(struct report *report, GError **error)
 
     struct table *table = report->table = table_create(columns, CACHE_COLUMN_COUNT);
     choose_columns(report, by_data);
-    g_autoptr(Scan) scan = profile_scan(query->profile, SELECT_MISSES);
+    g_autoptr(Scan) scan =
+        profile_scan(query->profile, by_data ? SELECT_DATA_MISSES(COUNTS) : SELECT_MISSES(COUNTS));
     while (query_next(query, scan)) {
         union cell row[CACHE_COLUMN_COUNT] = {0};
         const struct profile_place *place = query_place(query, scan, SCAN_PLACE);

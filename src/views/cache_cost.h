@@ -1,4 +1,4 @@
-/* Misses and modelled cycles, for everything that reads cache_misses or call_misses. Put
+/* Misses and modelled cycles, for everything that reads the tables of `cache`. Put
  * CLOCK_OPTIONS among the options of whatever shows cycles, and call them modelled. */
 #pragma once
 
@@ -16,13 +16,18 @@ enum miss_kind {
     MISS_KINDS
 };
 
-/* The columns of both tables, in that order, for a SELECT. */
+/* The columns of each table, in that order, for a SELECT. */
 #define MISS_COLUMNS                                                                               \
     "i1_misses, d1_read_misses, d1_write_misses, l2_misses, ll_instruction_misses, "               \
     "ll_read_misses, ll_write_misses"
 
 /* For a WHERE: most rows have no misses, and to pass over a row costs less than to read it. */
 #define HAS_MISSES "(i1_misses OR d1_read_misses OR d1_write_misses)"
+
+/* Both select part, place, object and field, and then the columns. */
+#define SELECT_MISSES(columns) "SELECT part, place, NULL, NULL, " columns " FROM cache_misses"
+#define SELECT_DATA_MISSES(columns)                                                                \
+    "SELECT part, place, object, field, " columns " FROM data_misses"
 
 struct misses {
     int64_t count[MISS_KINDS];

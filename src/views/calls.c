@@ -132,8 +132,8 @@ static void gather_instructions(const struct gathering *gathering)
 static void gather_misses(const struct gathering *gathering)
 {
     const struct query *query = gathering->query;
-    g_autoptr(Scan) lines = profile_scan(query->profile, "SELECT part, place, " MISS_COLUMNS
-                                                         " FROM cache_misses WHERE " HAS_MISSES);
+    g_autoptr(Scan) lines =
+        profile_scan(query->profile, "SELECT part, place, " MISS_COLUMNS " FROM cache_misses");
     while (query_next(query, lines))
         misses_add_scan(&costs_of(gathering, scan_host(query, lines))->own.misses, lines, 2);
 

@@ -123,9 +123,8 @@ static bool add_cache_totals(struct report *report, GError **error)
         return false;
     struct misses misses = {0};
     int64_t instructions = 0;
-    g_autoptr(Scan) scan =
-        profile_scan(query->profile, "SELECT part, instructions, " MISS_COLUMNS
-                                     " FROM cache_misses WHERE instructions OR " HAS_MISSES);
+    g_autoptr(Scan) scan = profile_scan(query->profile, "SELECT part, instructions, " MISS_COLUMNS
+                                                        " FROM cache_misses");
     while (query_next(query, scan)) {
         instructions = add_counts(instructions, scan_count(scan, 1));
         misses_add_scan(&misses, scan, 2);

@@ -24,6 +24,7 @@ enum counter {
     COUNTERS
 };
 
+#define MOST_KEYS 4 /* of a table */
 #define FIRST_MISS_COUNTER COUNT_I1_MISSES
 #define MISS_COUNTERS (COUNT_FILLS - FIRST_MISS_COUNTER)
 
@@ -247,16 +248,47 @@ static void count_executions(struct cache *cache)
 
 /* Inserts the keys followed by the counts, unless those are all 0. */
 static void insert_counts(struct profile_writer *writer, const char *table,
-                          const struct profile_value keys[4], const uint64_t *counts, size_t count)
+                          const struct profile_value *keys, size_t key_count,
+                          const uint64_t *counts, size_t count)
 {
-    struct profile_value values[4 + COUNTERS] = {keys[0], keys[1], keys[2], keys[3]};
+    struct profile_value values[MOST_KEYS + COUNTERS];
+    memcpy(values, keys, key_count * sizeof *keys);
     uint64_t any = 0;
     for (size_t i = 0; i < count; i++) {
-        values[4 + i] = sql_integer(counts[i]);
+        values[key_count + i] = sql_integer(counts[i]);
         any |= counts[i];
     }
     if (any)
-        profile_insert_values(writer, table, values, 4 + count);
+        profile_insert_values(writer, table, values, key_count + count);
+}
+
+static void save_by_place(const struct cache *cache, struct profile_writer *writer, int64_t part)
+{
+    g_autoptr(GArray) sums = g_array_new(false, true, sizeof(struct row));
+    for (uint32_t id = 1; id < cache->rows->len; id++) {
+        const struct row *row = &g_array_index(cache->rows, struct row, id);
+        array_reach(sums, row->place);
+        for (size_t i = 0; i < COUNTERS; i++)
+            g_array_index(sums, struct row, row->place).counts[i] += row->counts[i];
+    }
+    for (uint32_t place = 0; place < sums->len; place++) {
+        struct profile_value keys[] = {sql_integer(part), sql_integer(place)};
+        insert_counts(writer, "cache_misses", keys, G_N_ELEMENTS(keys),
+                      g_array_index(sums, struct row, place).counts, COUNTERS);
+    }
+}
+
+static void save_by_data(const struct cache *cache, struct profile_writer *writer, int64_t part)
+{
+    for (uint32_t id = 1; id < cache->rows->len; id++) {
+        const struct row *row = &g_array_index(cache->rows, struct row, id);
+        struct data_use use = {0};
+        if (row->use)
+            use = g_array_index(cache->process->uses, struct data_use, row->use);
+        struct profile_value keys[] = {sql_integer(part), sql_integer(row->place),
+                                       sql_nonzero(use.object), sql_nonzero(use.field)};
+        insert_counts(writer, "data_misses", keys, G_N_ELEMENTS(keys), row->counts, COUNTERS);
+    }
 }
 
 struct arc_saver {
@@ -272,8 +304,8 @@ static void save_arc(const struct call_arc *arc, void *context)
     for (size_t is_nested = 0; is_nested <= 1; is_nested++) {
         struct profile_value keys[] = {sql_integer(saver->part), sql_nonzero(site),
                                        sql_integer(arc->callee), sql_integer(!is_nested)};
-        insert_counts(saver->writer, "call_misses", keys, arc->costs + is_nested * MISS_COUNTERS,
-                      MISS_COUNTERS);
+        insert_counts(saver->writer, "call_misses", keys, G_N_ELEMENTS(keys),
+                      arc->costs + is_nested * MISS_COUNTERS, MISS_COUNTERS);
     }
 }
 
@@ -281,15 +313,9 @@ static void cache_save_part(struct analysis *analysis, struct profile_writer *wr
 {
     struct cache *cache = (struct cache *)analysis;
     count_executions(cache);
-    for (uint32_t id = 1; id < cache->rows->len; id++) {
-        const struct row *row = &g_array_index(cache->rows, struct row, id);
-        struct data_use use = {0};
-        if (row->use)
-            use = g_array_index(cache->process->uses, struct data_use, row->use);
-        struct profile_value keys[] = {sql_integer(part), sql_integer(row->place),
-                                       sql_nonzero(use.object), sql_nonzero(use.field)};
-        insert_counts(writer, "cache_misses", keys, row->counts, COUNTERS);
-    }
+    save_by_place(cache, writer, part);
+    if (cache->has_data)
+        save_by_data(cache, writer, part);
     call_costs_visit(&cache->calls, cache->totals + FIRST_MISS_COUNTER, save_arc,
                      &(struct arc_saver){&cache->process->code, writer, part});
 }
