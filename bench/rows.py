@@ -59,9 +59,8 @@ class Speed:
     def pairs(self, plan: Plan) -> list[Pair]:
         pairs = []
         for workload in self.own_workloads or plan.workloads:
-            ours, first, *later = (
-                plan.runner.cost(tool, workload, plan.scale * self.scale)
-                for tool in (self.tool, *self.peers)
+            ours, first, *later = plan.runner.costs(
+                (self.tool, *self.peers), workload, plan.scale * self.scale
             )
             pairs.append(Pair(workload.__name__, ours, sum(later, first)))
         return pairs
@@ -102,11 +101,8 @@ class Reading:
 
     def run(self, plan: Plan) -> Result:
         peer = tools.CALLGRIND_ANNOTATE
-        theirs = plan.runner.cost(peer, workloads.cc1, plan.scale)
-        pairs = [
-            Pair(tool.name, plan.runner.cost(tool, workloads.cc1, plan.scale), theirs)
-            for tool in tools.READERS
-        ]
+        theirs, *ours = plan.runner.costs((peer, *tools.READERS), workloads.cc1, plan.scale)
+        pairs = [Pair(tool.name, cost, theirs) for tool, cost in zip(tools.READERS, ours)]
         worst = min(pairs, key=lambda pair: pair.speedup)
         return Result(
             "slowest report, export or diff, on cc1",
@@ -125,7 +121,7 @@ class Page:
     seconds: float
 
     def run(self, plan: Plan) -> Result:
-        wall = plan.runner.cost(tools.PAGE, workloads.cc1, plan.scale).wall
+        wall = plan.runner.costs([tools.PAGE], workloads.cc1, plan.scale)[0].wall
         target = f"under {self.seconds:g} s"
         return Result("`view`, on cc1", "", target, f"{wall:.1f} s", wall < self.seconds)
 
@@ -140,9 +136,7 @@ class Memory:
     allowance: float = 200e6
 
     def run(self, plan: Plan) -> Result:
-        ours, native = (
-            plan.runner.cost(tool, self.workload, plan.scale) for tool in (_DEFAULT, tools.NATIVE)
-        )
+        ours, native = plan.runner.costs((_DEFAULT, tools.NATIVE), self.workload, plan.scale)
         extra = ours.memory - native.memory
         return Result(
             f"extra memory, {self.subject}",
@@ -163,7 +157,7 @@ class LiveBlocks:
 
     def run(self, plan: Plan) -> Result:
         many, few = (
-            plan.runner.cost(self.tool, workload, plan.scale)
+            plan.runner.costs([self.tool], workload, plan.scale)[0]
             for workload in (workloads.many_blocks, workloads.few_blocks)
         )
         pair = Pair("many_blocks", many, few)
